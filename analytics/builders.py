@@ -34,23 +34,25 @@ class Builder:
         self._built: set[str] = set()
         self._givens: dict[str, Given | None] = {}
         self._emptiness: dict[str, bool] = {}
+        self._counts: dict[str, int | None] = {}
 
     def table(self, name: str) -> str:
         self.build([name])
         return f"{self.schema}.{name}"
 
     def build(self, names: Iterable[str]) -> None:
-        def needs_no_input(node: Node) -> bool:
-            return (
-                node.layer == "macros" or node.name in self._built or bool(self._given(node)) or self._is_skipped(node)
-            )
+        for node in self.catalog.plan(names, lambda node: node.layer == "macros" or self.needs_no_input(node)):
+            self.build_one(node)
 
-        for node in self.catalog.plan(names, needs_no_input):
-            if node.layer == "macros":
-                self.database.define_macros(node.name)
-            elif node.name not in self._built:
-                self._create(node)
-                self._built.add(node.name)
+    def needs_no_input(self, node: Node) -> bool:
+        return node.name in self._built or bool(self._given(node)) or self.is_skipped(node)
+
+    def build_one(self, node: Node) -> None:
+        if node.layer == "macros":
+            self.database.define_macros(node.name)
+        elif node.name not in self._built:
+            self._create(node)
+            self._built.add(node.name)
 
     def has_built(self, name: str) -> bool:
         return name in self._built
@@ -58,23 +60,27 @@ class Builder:
     def given(self, node: Node) -> Given | None:
         return None
 
-    def define_records(self) -> None:
+    def define_records(self, select: str | None = None) -> None:
         if "records" not in self._built:
-            select = files_sql(self._records, self.database.url)
-            self.database.create(self.schema, Node("records", "staging", select), select, True, "records")
+            select = select or files_sql(self._records, self.database.url)
+            node = Node("records", "staging", select)
+            self.database.create(self.schema, node, select, self.is_view(node), "records")
             self._built.add("records")
 
     def is_view(self, node: Node) -> bool:
         return node.layer == "staging" or not (
-            node.is_own or (node.layer == "causes" and node.file) or _WORK.search(node.text)
+            node.is_own or (node.layer == "causes" and node.file) or "table" in node.notes or _WORK.search(node.text)
         )
+
+    def is_quick_to_read(self, node: Node) -> bool:
+        return node.layer != "staging"
 
     def _given(self, node: Node) -> Given | None:
         if node.name not in self._givens:
             self._givens[node.name] = self.given(node)
         return self._givens[node.name]
 
-    def _is_skipped(self, node: Node) -> bool:
+    def is_skipped(self, node: Node) -> bool:
         return not self.is_view(node) and self._lacks_input(node.name)
 
     def _lacks_input(self, name: str) -> bool:
@@ -82,15 +88,22 @@ class Builder:
         model = None if self.catalog.has_own_sql(name) else empty_models().get(name)
         return bool(model and any(all(map(self._is_empty, inputs)) for inputs in model.needs))
 
-    def _is_empty(self, name: str) -> bool:
-        if name.startswith(KIND_PREFIX):
-            return name.removeprefix(KIND_PREFIX) not in self._kinds
-        if name not in self._emptiness:
+    def _is_empty(self, rows: str) -> bool:
+        if rows.startswith(KIND_PREFIX):
+            return rows.removeprefix(KIND_PREFIX) not in self._kinds
+        if rows not in self._emptiness:
+            name, _, condition = rows.partition(" ")
             node = self.catalog.nodes[name]
-            self._emptiness[name] = (not self._given(node) and self._lacks_input(name)) or (
-                node.layer != "staging" and not self.database.has_rows(f"from {self.table(name)}")
+            self._emptiness[rows] = (not self._given(node) and self._lacks_input(name)) or (
+                self.is_quick_to_read(node) and not self._has_rows(name, condition)
             )
-        return self._emptiness[name]
+        return self._emptiness[rows]
+
+    def _has_rows(self, name: str, condition: str) -> bool:
+        table = self.table(name)
+        if (count := self._counts.get(name)) is None or (count and condition):
+            return self.database.has_rows(f"from {table} {condition}")
+        return count > 0
 
     @cached_property
     def _kinds(self) -> set[str]:
@@ -102,12 +115,13 @@ class Builder:
     def _create(self, node: Node) -> None:
         if given := self._given(node):
             self.database.create(self.schema, node, given.select, True, given.origin)
-        elif self._is_skipped(node):
+        elif self.is_skipped(node):
             self.database.create_empty(self.schema, node, empty_models()[node.name].columns)
         else:
             if node.layer == "staging" or (node.is_own and "records" in node.text.lower()):
                 self.define_records()
-            self.database.create(self.schema, node, self.catalog.sql_of(node), self.is_view(node), "computed")
+            select, is_view = self.catalog.sql_of(node), self.is_view(node)
+            self._counts[node.name] = self.database.create(self.schema, node, select, is_view, "computed")
 
 
 class MergingBuilder(Builder):

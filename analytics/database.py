@@ -3,6 +3,7 @@
 import itertools
 import logging
 import tempfile
+import threading
 import time
 import uuid
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,8 @@ from ingest.lake.layout import Lake
 
 trace = logging.getLogger("kubelag.trace")
 
+_CONNECTION_SETTINGS = "set TimeZone = 'UTC'; set enable_progress_bar = false"
+
 
 class Database:
     def __init__(self, lake: Lake, catalog: Catalog, threads: int | None = None) -> None:
@@ -32,16 +35,15 @@ class Database:
         self._opened: dict[str, None] = {}
         # DuckDB makes this folder only if it has to spill, and removes it when it closes.
         spill_folder = f"{tempfile.gettempdir()}/kubelag-{uuid.uuid4().hex}"
-        self.connection = duckdb.connect(
+        self._connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
                 "temp_directory": spill_folder,
                 "python_enable_replacements": False,
             }
         )
-        self.connection.execute(
-            "set TimeZone = 'UTC'; set enable_progress_bar = false; set parquet_metadata_cache = true"
-        )
+        self._of_this_thread = threading.local()
+        self.connection.execute(f"{_CONNECTION_SETTINGS}; set parquet_metadata_cache = true")
         if threads:
             self.connection.execute(f"set threads = {threads}")
         lake.store.attach(self.connection)
@@ -53,6 +55,14 @@ class Database:
             self.connection.register_filesystem(self._downloads)
         self._macros: set[str] = set()
         self._schemas = itertools.count()
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        return getattr(self._of_this_thread, "connection", self._connection)
+
+    def connect_this_thread(self) -> None:
+        """A connection runs one statement at a time."""
+        self._of_this_thread.connection = self._connection.cursor().execute(_CONNECTION_SETTINGS)
 
     def __enter__(self) -> Self:
         return self
@@ -104,18 +114,21 @@ class Database:
         self.define_macros(*(node.name for node in self.catalog.named_in(sql) if node.layer == "macros"))
 
     def define_macros(self, *names: str) -> None:
-        for node in self.catalog.plan(names, lambda node: node.name in self._macros):
-            if node.name not in self._macros:
-                with self.explained(node):
-                    self.connection.execute(f"set search_path = 'main'; {node.text}")
-                self._macros.add(node.name)
+        if lacking := set(names) - self._macros:
+            plan = self.catalog.plan(lacking, lambda node: node.name in self._macros)
+            nodes = [node for node in plan if node.name not in self._macros]
+            with self.explained(nodes[-1]):
+                self.connection.execute("\n;".join(["set search_path = 'main'", *(node.text for node in nodes)]))
+            self._macros.update(node.name for node in nodes)
 
-    def create(self, schema: str, node: Node, select: str, is_view: bool, origin: str) -> None:
+    def create(self, schema: str, node: Node, select: str, is_view: bool, origin: str) -> int | None:
+        """Returns a table's number of rows."""
         started = time.perf_counter()
         with self.explained(node):
-            self.connection.execute(
+            result = self.connection.execute(
                 f"set search_path = '{schema},main'; create {'view' if is_view else 'table'} {node.name} as\n{select}"
             )
+            count = None if is_view else int(result.fetchall()[0][0])
             seconds = time.perf_counter() - started
             if trace.isEnabledFor(logging.DEBUG) and node.file and node.layer not in ("staging", "contracts"):
                 # Counting a view on the records would read them all.
@@ -124,6 +137,7 @@ class Database:
                     [("-",)] if is_lazy else self.connection.execute(f"select count(*) from {node.name}").fetchall()
                 )
                 trace.debug("%8.3f s %10s rows  %-11s %s", seconds, rows, origin, node.public_name)
+        return count
 
     def create_empty(self, schema: str, node: Node, columns: str) -> None:
         self.connection.execute(f"create table {schema}.{node.name} ({columns})")

@@ -18,7 +18,7 @@ KIND_PREFIX = "kind:"
 
 class EmptyModel(msgspec.Struct):
     needs: list[list[str]]
-    """It has rows only if each of these lists names a model that has, or a `kind:` that is among the records."""
+    """It has rows only if one input in each of these lists has: `MODEL`, `MODEL where CONDITION` or `kind:KIND`."""
     columns: str
 
 

@@ -15,6 +15,7 @@ from analytics.sqltext import literal, literal_list
 from ingest.errors import UserError
 from ingest.records.years import POSSIBLE_YEARS
 
+UNION = "\nunion all by name\n"
 # Other SQL depends on these results, so users may add rules but no new result.
 _CLOSED_RULES = ("lb_error_class", "lb_outcome", "scheduler_blocker", "log_signal")
 _MUTE = "struct(cluster varchar, cause varchar, namespace varchar, culprit varchar, until date)"
@@ -79,7 +80,7 @@ def uniting_models(nodes: Sequence[Node]) -> Iterator[Node]:
     stages, causes = [node for node in built_in if node.is_stage], [node for node in built_in if node.is_cause]
     unchecked = [node for node in built_in if node.name.endswith("_unchecked")]
     yield _union("all_waits", "waits", "wait_columns", stages)
-    yield _union("all_claims", "causes", "claim_columns", causes)
+    yield _union("all_claims", "causes", "(select *, '' as cause_name from claim_columns)", causes)
     yield _union("all_unchecked", "causes", "unchecked_columns", unchecked)
     yield _union("all_risks", "risks", "risk_columns", [node for node in built_in if node.layer == "risks"])
     yield _union("all_own_causes", "causes", "own_cause_columns", [node for node in own if node.layer == "causes"])
@@ -93,7 +94,7 @@ def uniting_models(nodes: Sequence[Node]) -> Iterator[Node]:
 
 def _union(name: str, layer: str, contract: str, parts: list[Node]) -> Node:
     selects = (f"select * from {part}" for part in (contract, *(node.name for node in parts)))
-    return Node(name, layer, "\nunion all by name\n".join(selects))
+    return Node(name, layer, UNION.join(selects))
 
 
 def _values(name: str, layer: str, columns: str, rows: Iterable[str]) -> Node:

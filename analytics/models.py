@@ -55,7 +55,7 @@ class Node:
     def public_name(self) -> str:
         return self.name.removeprefix(OWN_PREFIX)
 
-    @property
+    @cached_property
     def is_step(self) -> bool:
         """In a folder that is named after another model."""
         return bool(self.file and self.file.parent.name not in (self.layer, self.public_name))

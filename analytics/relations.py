@@ -1,13 +1,15 @@
 """The SQL that reads a lake's record files, and that defines the views for other DuckDB clients."""
 
+import json
 from collections.abc import Callable, Container, Mapping, Sequence
+from typing import cast
 
 from analytics.catalog import Catalog
 from analytics.models import Node
 from analytics.rules import MATCHING_MACRO
 from analytics.sqltext import literal, literal_list
 from ingest.lake.layout import RECORDS, DataFile, Lake, cluster_folder
-from ingest.records.schema import columns, sql_type
+from ingest.records.schema import Shape, columns, sql_type
 
 NEEDS_EXTENSION = "This lake is in an object store: DuckDB needs its own extension (httpfs, azure) and a secret for it."
 
@@ -48,6 +50,17 @@ def files_sql(files: Sequence[DataFile], url: Callable[[str], str]) -> str:
         f" true as is_approximate, {subject}::{sql_type(columns()['object'])} as object, {_PARTITION}"
         f" from (values {', '.join(lost)}) as lost(filename, since, until, message)"
     )
+
+
+def values_sql(values: Sequence[bytes]) -> str:
+    """The rows that these records would have in the lake."""
+    shape = columns() | {"cluster": "varchar"}
+    shape["object"] = {"kind": "varchar", **cast("dict[str, Shape]", shape["object"])}
+    texts = literal_list(value.decode() for value in values)
+    parsed = (
+        f"select unnest(from_json(text, {literal(json.dumps(shape))})) from unnest({texts}::varchar[]) as texts(text)"
+    )
+    return f"select * replace (object.kind as kind), observed_at::date as day from ({parsed})"
 
 
 def views_script(

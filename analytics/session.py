@@ -13,8 +13,9 @@ from analytics.catalog import Catalog
 from analytics.damage import Result, despite_damage
 from analytics.database import Database
 from analytics.models import Node
-from analytics.results import ResultsBuilder, StaleResultsBuilder
+from analytics.results import ResultsBuilder, StaleResultsBuilder, read_manifest
 from analytics.slices import Files, by_cluster
+from analytics.small_lake import MAX_RECORDS, SmallLakeBuilder
 from analytics.sqltext import literal, literal_list, names_in
 from ingest.lake.layout import Lake
 
@@ -78,9 +79,15 @@ class Session(Database):
         return self.lake.live_files(self._cluster) if self._files is None else self._files
 
     @cached_property
-    def builder(self) -> ResultsBuilder:
+    def builder(self) -> ResultsBuilder | SmallLakeBuilder:
         clusters = list(by_cluster(self.files))
         cache = Cache(self.lake, self.catalog, clusters[0] if len(clusters) == 1 else None)
+        records = [file for day in self.files.values() for file in day]
+        # A user's SQL may read variables, which only one connection has.
+        if sum(file.rows for file in records) <= MAX_RECORDS and not (
+            self.catalog.folder or cache.present or any(read_manifest(self.lake, name) for name in clusters)
+        ):
+            return SmallLakeBuilder(self, records)
         return (StaleResultsBuilder if self._allows_stale else ResultsBuilder)(self, cache, self.files, {})
 
     @property

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from datetime import date, datetime
 
 _NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.DOTALL)
-_SOURCE = re.compile(r'\b(?:(?:from|join|describe|summarize)\s+"?(\w+)|(\w+)\()')
-_CTE = re.compile(r"\b(\w+) as \(")
+_TABLE = re.compile(r'\W(?:from|join|describe|summarize)\s+(?="?(\w+))')
+# These two read the code backwards, since a search that begins with a fixed character is many times quicker.
+_FUNCTION, _CTE = re.compile(r"\((\w+)"), re.compile(r"\( sa (\w+)")
 
 
 def literal(value: str | float | date | None) -> str:
@@ -30,6 +31,6 @@ def names_in(sql: str) -> set[str]:
 
 def sources_in(sql: str) -> set[str]:
     """The names after `from` and `join`, and those of functions: exact for SQL without comma joins."""
-    code = _NOT_CODE.sub(" ", sql).lower()
-    names = {table or function for table, function in _SOURCE.findall(code)}
-    return names - set(_CTE.findall(code))
+    code = " " + _NOT_CODE.sub(" ", sql).lower()
+    functions, ctes = ({name[::-1] for name in pattern.findall(code[::-1])} for pattern in (_FUNCTION, _CTE))
+    return {*_TABLE.findall(code), *functions} - ctes

@@ -1,5 +1,6 @@
 """The command line. Commands import their engines when they run, so that `--help` stays quick."""
 
+import atexit
 import gc
 import os
 import sys
@@ -10,7 +11,18 @@ import typer
 
 from analytics.text import printable
 from ingest.errors import UserError
-from kubelag.commands import assistants, demo, doctor, explaining, importing, querying, reporting, services, upkeep
+from kubelag.commands import (
+    analyzing,
+    assistants,
+    demo,
+    doctor,
+    explaining,
+    importing,
+    querying,
+    reporting,
+    services,
+    upkeep,
+)
 from kubelag.log_output import log_as_text
 from kubelag.options import with_option_groups
 
@@ -24,7 +36,7 @@ app = typer.Typer(
 )
 
 COMMANDS: dict[str, Callable[..., None]] = {
-    "analyze": explaining.analyze,
+    "analyze": analyzing.analyze,
     "demo": demo.demo,
     "run": services.run,
     "watch": services.watch,
@@ -68,7 +80,14 @@ def _options(
 def main() -> None:
     # Batches hold thousands of short-lived objects, which the default of 700 would scan again and again.
     gc.set_threshold(50_000)
+    # Otherwise Python walks every object once more as it exits.
+    atexit.register(gc.freeze)
+    # pyarrow loads numpy, whose idle threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     log_as_text()
+    # Building the flags of all commands takes longer than some commands do.
+    named = [command for command in app.registered_commands if [command.name] == sys.argv[1:2]]
+    app.registered_commands = named or app.registered_commands
     try:
         app()
     except UserError as error:

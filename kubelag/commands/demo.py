@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ingest.errors import UserError
-from kubelag.commands.explaining import analyze
+from kubelag.commands.analyzing import analyze
 from kubelag.commands.importing import import_
 from kubelag.commands.reporting import report
 from kubelag.options import ClusterOptions, KafkaOptions, LakeOption, ModelOptions, ReadOptions

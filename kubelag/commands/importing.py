@@ -52,6 +52,7 @@ def import_(
         writer = LakeWriter(Lake.create(lake))
         with _telling_what_was_kept(lambda: writer.landed):
             summary = read_files(paths, cluster, writer, captured_at, list_skipped)
+        note_rejected(summary, writer.rejected)
     print(describe_import(summary, list_skipped))
 
 
@@ -76,8 +77,6 @@ def read_files(
     paths: list[str], cluster: str, sink: "Sink", captured_at: datetime | None, list_skipped: bool
 ) -> "Summary":
     from ingest.files.importer import import_files
-    from ingest.files.record_builder import Skipped
-    from ingest.lake.writer import LakeWriter
 
     checked_cluster_name(cluster)
     if sys.stderr.isatty():
@@ -97,10 +96,6 @@ def read_files(
             )
     else:
         summary = import_files(paths, cluster, sink, captured_at)
-    if isinstance(sink, LakeWriter) and sink.rejected:
-        summary.skipped["record with a time or a number out of range"] = Skipped(
-            sink.rejected, ["see rejected_records"]
-        )
     if not summary.kinds:
         note(describe_import(summary, list_skipped))
         raise UserError(
@@ -108,6 +103,13 @@ def read_files(
             f"This gives the most: {WHOLE_DUMP}"
         )
     return summary
+
+
+def note_rejected(summary: "Summary", count: int) -> None:
+    from ingest.files.record_builder import Skipped
+
+    if count:
+        summary.skipped["record with a time or a number out of range"] = Skipped(count, ["see rejected_records"])
 
 
 def describe_import(summary: "Summary", list_skipped: bool) -> str:

@@ -39,8 +39,8 @@ select
     ] as other_problems,
     quantity(pair_value(allocatable, 'cpu')) as allocatable_cpu,
     quantity(pair_value(allocatable, 'memory')) as allocatable_memory,
-    nullif(split_part(pool_label(label_text), '=', 2), '') as node_pool,
+    nullif(split_part(pool_pair, '=', 2), '') as node_pool,
     list_filter(string_split(label_text, chr(10)), lambda pair: pool_label(pair) is not null) as pool_labels,
     ephemeral_node(label_text) as ephemeral_kind,
     cluster_api_name is not null or coalesce(contains(label_text, 'cluster.x-k8s.io/'), false) as is_cluster_api
-from states
+from (select *, pool_label(label_text) as pool_pair from states)

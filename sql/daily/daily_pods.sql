@@ -65,6 +65,7 @@ with summaries as (
 with_pools as (
     select
         *,
+        list_filter(node_selector, lambda pair: pool_label(pair) is not null) as selected_pools,
         [
             [
                 pair
@@ -101,7 +102,7 @@ select
     list_sort(list_distinct(flatten([blockers_in(refusal.text) for refusal in refusals]))) as blockers,
     -- Terms are alternatives: one that names no pool lets the pod go anywhere.
     coalesce(
-        nullif([pair for pair in node_selector if pool_label(pair) is not null], []),
+        nullif(selected_pools, []),
         if(list_min([coalesce(len(pools), 0) for pools in pools_by_term]) > 0, list_sort(list_distinct(flatten(pools_by_term))), null)
     ) as wanted_pools,
     workload,

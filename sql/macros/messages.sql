@@ -20,7 +20,7 @@ create macro scheduler_refusal(message) as regexp_replace(message, '(?s)[ ,]*(no
 create macro scheduler_reasons(message) as regexp_replace(scheduler_refusal(message), '\{[^}]*\}', '{}', 'g');
 
 create macro blockers_in(message) as
-    coalesce(nullif(list_sort(list_distinct(scheduler_blocker_all(scheduler_reasons(message)))), []), ['other']);
+    [if(found = [], ['other'], found) for found in [list_sort(list_distinct(scheduler_blocker_all(scheduler_reasons(message))))]][1];
 
 -- Equal for an Event and for a row that was rebuilt from text about it. Tables cut a message at its first newline.
 create macro event_likeness(kind, name, reason, message) as hash(
@@ -31,8 +31,9 @@ create macro event_likeness(kind, name, reason, message) as hash(
 );
 
 -- The scheduler counts a node under the first filter that it fails, and these come first. So they decide only if no node passed them.
-create macro deciding_blockers(blockers) as
-    coalesce(nullif([blocker for blocker in blockers if blocker not in ('unschedulable', 'taint', 'node_selector')], []), blockers);
+create macro deciding_blockers(blockers) as [
+    coalesce(nullif(list_filter(every, lambda blocker: blocker not in ('unschedulable', 'taint', 'node_selector')), []), every) for every in [blockers]
+][1];
 
 -- Equal for messages that differ only in names, numbers and ids.
 create macro message_pattern(message) as

@@ -1,11 +1,14 @@
 -- Pieces of the sentences in summaries and evidence. Like `||`, each gives NULL for NULL.
 
-create macro duration_text(seconds) as case
-    when seconds < 119.5 then round(seconds)::bigint || ' s'
-    when seconds < 3599.5 then round(seconds)::bigint // 60 || ' min' || coalesce(' ' || nullif(round(seconds)::bigint % 60, 0) || ' s', '')
-    when seconds < 172800 then round(seconds)::bigint // 3600 || ' h' || coalesce(' ' || nullif(round(seconds)::bigint % 3600 // 60, 0) || ' min', '')
-    else round(seconds / 86400, 1) || ' days'
-end;
+create macro duration_text(seconds) as [
+    case
+        when whole < 120 then whole || ' s'
+        when whole < 3600 then whole // 60 || ' min' || if(whole % 60 = 0, '', ' ' || whole % 60 || ' s')
+        when whole < 172800 then whole // 3600 || ' h' || if(whole % 3600 < 60, '', ' ' || whole % 3600 // 60 || ' min')
+        else round(whole / 86400, 1) || ' days'
+    end
+    for whole in [round(seconds)::bigint]
+][1];
 
 create macro time_text(moment) as strftime(make_timestamp(epoch_us(moment)), '%Y-%m-%d %H:%M:%S UTC');
 
@@ -23,23 +26,21 @@ create macro one_line(text) as trim(regexp_replace(text, '\s+', ' ', 'g'));
 
 create macro shorten(text, most) as if(length(text) > most, left(text, most - 1) || '…', text);
 
-create macro sentences(parts) as array_to_string(parts, ' ');
+create macro sentences(parts) as list_aggregate(parts::varchar[], 'string_agg', ' ');
 
-create macro with_full_stop(text) as if(regexp_matches(text, '[.!?…]$'), text, text || '.');
+create macro with_full_stop(text) as regexp_replace(text, '(^|[^.!?…])$', '\1.');
 
 -- One entry of a cause's `evidence`. Entries without a time or a text are dropped.
 create macro fact(observed_at, subject, source, text) as
     {'observed_at': observed_at::timestamptz, 'subject': subject::varchar, 'source': source::varchar, 'fact': text::varchar};
 
 -- The arguments that name a referenced object to kubectl.
-create macro kubectl_target(reference) as case
-    when len(string_split(reference, '/')) = 3
-        then lower(split_part(reference, '/', 1)) || ' ' || split_part(reference, '/', 3) || ' -n ' || split_part(reference, '/', 2)
-    else lower(split_part(reference, '/', 1)) || ' ' || split_part(reference, '/', 2)
-end;
+create macro kubectl_target(reference) as [
+    lower(parts[1]) || ' ' || if(len(parts) = 3, parts[3] || ' -n ' || parts[2], coalesce(parts[2], '')) for parts in [string_split(reference, '/')]
+][1];
 
 -- Go wraps an error in those of its callers, so the reason is at the end.
-create macro shorten_middle(text) as regexp_replace(text, '(?s)^(.{300}).{10,}(.{450})$', '\1 … \2');
+create macro shorten_middle(text) as [if(length(whole) >= 760, concat(left(whole, 300), ' … ', right(whole, 450)), whole) for whole in [text]][1];
 
 -- What the cluster said, as a sentence, without its wrappings and the ids that differ in each attempt.
 create macro quoted(message) as regexp_replace(shorten_middle(one_line(regexp_replace(

@@ -3,23 +3,28 @@
 -- means: Pods waited for any other reason. It quotes the scheduler and the autoscaler, and judges only by the nodes that the pod could use.
 -- needs: pods
 -- onset: 3600
-with blocked as (
+with refused as (
+    select * replace (coalesce(blocker, if(detail is null, 'none', scheduler_blocker(scheduler_reasons(detail))), 'other') as blocker)
+    from scheduling_waits
+    left join usable_nodes using (cluster, wait_id)
+    where is_overdue or detail is not null
+),
+
+blocked as (
     select
-        * replace (coalesce(blocker, if(detail is null, 'none', scheduler_blocker(scheduler_reasons(detail))), 'other') as blocker),
+        *,
         are_nodes_known and large_nodes = 0 and selected_nodes > 0 and blocker like 'insufficient%' as is_too_large,
         is_too_large and blocker = 'insufficient_other' and len(devices) > 0 as lacks_device,
         (
             select max(format('Its NodeClaim {} says: {}', claim, quoted(init_error))) from node_claims as claims
-            where claims.cluster = scheduling_waits.cluster and initialized_at is null and contains(autoscaler_answer, 'nodeclaim/' || claim)
+            where claims.cluster = refused.cluster and initialized_at is null and contains(autoscaler_answer, 'nodeclaim/' || claim)
         ) as claim_text,
         not are_nodes_known and blocker in ('taint', 'unschedulable') and regexp_matches(detail, '\{node\.(cloudprovider\.)?kubernetes\.io/|not ready|pressure')
             as are_nodes_unwell,
-        names_text(list_concat(placement.node_selector, flatten([
+        list_concat(placement.node_selector, flatten([
             [concat_ws(' ', one.key, one.operator, array_to_string(one."values", ',')) for one in term.matchExpressions] for term in placement.node_terms
-        ]))) as selector_text
-    from scheduling_waits
-    left join usable_nodes using (cluster, wait_id)
-    where is_overdue or detail is not null
+        ])) as selector_terms
+    from refused
 )
 
 select
@@ -51,7 +56,7 @@ select
             end
         ),
         case
-            when blocker = 'node_selector' then 'It selects ' || selector_text || if(are_nodes_known and selected_nodes = 0, ', which no node has.', '.')
+            when blocker = 'node_selector' then 'It selects ' || names_text(selector_terms) || if(are_nodes_known and selected_nodes = 0, ', which no node has.', '.')
             when blocker = 'taint' then 'The nodes that it selects have taints that it does not tolerate: ' || names_text(untolerated_taints) || '.'
             when lacks_device then format(
                 'No node that it could use offers {}{}.', names_text(devices), coalesce(' (instance type ' || names_text(instance_types) || ')', '')

@@ -6,7 +6,7 @@ with pod_waits as (
         waits.is_open, waits.is_overdue, error_class, error_text, evidence
     from stuck_pods as waits
     left join (select cluster, wait_id, error_class, error_text, evidence from pod_errors) using (cluster, wait_id)
-    where waits.controller is not null
+    where controller is not null
 
     union all by name
 

@@ -48,29 +48,41 @@ last_errors as (
     group by all
 ),
 
-judged as (
+steps as (
     select
         *,
         start_step(error_class) as step,
         list(struct_pack(step := start_step(error_class), last_at, error_class)) over (partition by cluster, wait_id) as others,
+        bool_or(has_run) over (partition by cluster, wait_id) as has_any_run
+    from classes
+),
+
+compared as (
+    select
+        *,
         -- Whatever the kubelet did at a later step shows that this one has passed. A subPath is mounted after each pull.
         attached_at is not null
             or (step <= 2 and not is_in_state and report.message not like '%subPath%' and (
                 greatest(pulled_at, if(stage = 'pod_start', sandbox_ready_at, null)) >= last_at
                 or list_bool_or([other.step > step and other.last_at > last_at and other.error_class <> 'container_failing' for other in others])
                 -- The kubelet also warns when it cannot refresh a volume that is mounted.
-                or (step = 1 and bool_or(has_run) over (partition by cluster, wait_id))
+                or (step = 1 and has_any_run)
             ))
             or (error_class = 'image_pull_slow' and list_bool_or([other.error_class = 'image_pull_failed' and other.last_at >= first_at for other in others]))
-            or (step >= 3 and not is_standing and (fault is not null or gate is not null or error_class = 'image_pull_slow')) as is_passed,
-        is_passed is not true and (is_standing or is_still_warned(last_at, known_until)) as is_ongoing,
-        overlap_seconds(started_at, known_until, if(is_ongoing and step >= 3 and error_class <> 'image_pull_slow', started_at, first_at), coalesce(attached_at, if(is_ongoing, known_until, last_at)))
-            as seconds
-    from classes
+            or (step >= 3 and not is_standing and (fault is not null or gate is not null or error_class = 'image_pull_slow')) as is_passed
+    from steps
     inner join stuck_pods using (cluster, wait_id)
     left join pulls using (cluster, wait_id)
     left join attachments using (cluster, wait_id, error_class)
     left join last_errors using (cluster, wait_id, error_class)
+),
+
+judged as (
+    select
+        *,
+        overlap_seconds(started_at, known_until, if(is_ongoing and step >= 3 and error_class <> 'image_pull_slow', started_at, first_at), coalesce(attached_at, if(is_ongoing, known_until, last_at)))
+            as seconds
+    from (select *, is_passed is not true and (is_standing or is_still_warned(last_at, known_until)) as is_ongoing from compared)
 ),
 
 chosen as (
@@ -85,31 +97,38 @@ chosen as (
             if(is_ongoing, step * 2 - (error_class in ('volume_attach_failed', 'readiness_gate_stuck', 'image_pull_failed', 'runtime_failing'))::int, null) nulls last,
             seconds desc, error_class
     ) = 1
+),
+
+told as (
+    select
+        *,
+        case
+            when error_class = 'image_pull_slow' then format('Pulling {} {} {}.', chosen.image, if(is_standing, 'has taken', 'took'), duration_text(seconds_between(first_at, last_at)))
+            when error_class = 'readiness_gate_stuck' then format('Its containers are ready, and its readiness gate {} is not{}', gate, coalesce(': ' || quoted(report.message), '.'))
+            when error_class = 'container_failing' then sentences([
+                case
+                    when fault.reason = 'NotReady' then format('Container {} runs, and does not pass its probe.', fault.container)
+                    when fault is null and gate is not null then 'Its containers were slow to become ready.'
+                    when fault.exit_status is not null
+                        then format('Container {} exited with code {}, and has restarted {}.', fault.container, fault.exit_status, count_text(fault.restarts, 'time'))
+                    else format('Container {} waits with {}.', fault.container, fault.reason)
+                end,
+                case
+                    when fault.exit_status is not null and fatal_probe is not null then quoted(fatal_probe)
+                    when fault is null or not regexp_matches(report.message, '(?i)^back-off') then quoted(report.message)
+                end,
+                'Its last logged error: ' || quoted(logged.text)
+            ])
+            else quoted(coalesce(report.message, report.reason))
+        end as error_text
+    from chosen
 )
 
 select
     cluster, wait_id, stage, subject, workload, family, title, pod_uid, node, claims, controller, started_at, known_until, is_open, is_overdue,
     error_class, first_at, last_at, gate, report.reason, report.message, report.own_seconds,
-    coalesce(chosen.image, nullif(regexp_extract(report.message, 'image "([^"]+)"', 1), '')) as image,
-    case
-        when error_class = 'image_pull_slow' then format('Pulling {} {} {}.', chosen.image, if(is_standing, 'has taken', 'took'), duration_text(seconds_between(first_at, last_at)))
-        when error_class = 'readiness_gate_stuck' then format('Its containers are ready, and its readiness gate {} is not{}', gate, coalesce(': ' || quoted(report.message), '.'))
-        when error_class = 'container_failing' then sentences([
-            case
-                when fault.reason = 'NotReady' then format('Container {} runs, and does not pass its probe.', fault.container)
-                when fault is null and gate is not null then 'Its containers were slow to become ready.'
-                when fault.exit_status is not null
-                    then format('Container {} exited with code {}, and has restarted {}.', fault.container, fault.exit_status, count_text(fault.restarts, 'time'))
-                else format('Container {} waits with {}.', fault.container, fault.reason)
-            end,
-            case
-                when fault.exit_status is not null and fatal_probe is not null then quoted(fatal_probe)
-                when fault is null or not regexp_matches(report.message, '(?i)^back-off') then quoted(report.message)
-            end,
-            'Its last logged error: ' || quoted(logged.text)
-        ])
-        else quoted(coalesce(report.message, report.reason))
-    end as error_text,
+    coalesce(told.image, nullif(regexp_extract(report.message, 'image "([^"]+)"', 1), '')) as image,
+    error_text,
     case
         when pod_uid is null then 'The pod was not seen: its wait is read from Events.'
         when is_open and not is_ongoing then format('The error was last reported at {}, and is taken to stand.', time_text(last_at))
@@ -118,4 +137,4 @@ select
         fact(report.last_at, subject, report.source, coalesce(report.reason || ': ' || quoted(report.message), error_text)),
         fact(logged.logged_at, subject, 'log', quoted(logged.text))
     ] as evidence
-from chosen
+from told

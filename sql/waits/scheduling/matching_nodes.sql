@@ -16,11 +16,16 @@ pairs as (
     where target_node is null
 ),
 
+matched as (
+    select *, list_filter(spec.taints, lambda taint: not is_tolerated(taint, placement.tolerations)) as untolerated
+    from pairs
+    where selects_node(placement.node_selector, placement.node_terms, spec.labels)
+),
+
 selected as (
     select
         cluster, spec_key, node_uid, node, started_at, ended_at,
-        [taint for taint in spec.taints if not is_tolerated(taint, placement.tolerations)] as untolerated,
-        [concat_ws('=', taint.key, nullif(taint.value, '')) for taint in untolerated if not is_state_taint(taint.key)] as own_taints,
+        list_filter(untolerated, lambda taint: not is_state_taint(taint.key)) as own_taints,
         [taint.key for taint in untolerated] as untolerated_taints,
         pair_value(spec.labels, 'node.kubernetes.io/instance-type') as instance_type,
         [split_part(pair, '=', 1) for pair in spec.allocatable if contains(pair, '/') and not ends_with(pair, '=0')] as offered_devices,
@@ -33,8 +38,7 @@ selected as (
             resource for resource in list_distinct([split_part(pair, '=', 1) for pair in string_split(requests, ',') if pair <> ''])
             if requested(requests, resource) > coalesce(quantity(pair_value(spec.allocatable, resource)), if(resource in ('cpu', 'memory'), 'inf'::double, 0))
         ], []) as lacks
-    from pairs
-    where selects_node(placement.node_selector, placement.node_terms, spec.labels)
+    from matched
 )
 
 select

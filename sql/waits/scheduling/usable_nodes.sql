@@ -53,7 +53,7 @@ select
     coalesce(large_nodes, 0) as large_nodes,
     -- Beside nodes that are merely full, a node is to blame only if it failed just before, or was started for the pod.
     if(
-        (not has_passed_a_node and open_nodes = 0) or (list_has_any(blockers_in(detail), ['taint', 'unschedulable']) and (
+        (not has_passed_a_node and open_nodes = 0) or (list_has_any(named_blockers, ['taint', 'unschedulable']) and (
             blocker in ('pod_affinity', 'topology_spread', 'volume') or closed_node.since >= plus_seconds(started_at, -900)
         ) and not regexp_matches(detail, 'unbound immediate|find available persistent')),
         closed_node,
