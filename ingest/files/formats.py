@@ -1,9 +1,7 @@
-"""Reads one file by its content. A file may mix forms, as `kubectl cluster-info dump` and pasted terminals do."""
+"""Reads one file by its content. A file may mix forms, as `kubectl cluster-info dump` does."""
 
 import csv
-import io
 import re
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -13,15 +11,12 @@ from ingest.files.descriptions import DescriptionReader
 from ingest.files.event_rows import Row, RowCollector
 from ingest.files.event_tables import TableReader
 from ingest.files.exports import from_csv, is_csv_header, logcli_row
-from ingest.files.log_sources import LogSource
 from ingest.files.logs import LogReader
-from ingest.files.objects import Unusable, is_object
-from ingest.files.pastes.commands import Command
-from ingest.files.pastes.cut_json import mend
-from ingest.files.pastes.decorations import COLOUR, Block, split_paste
+from ingest.files.objects import NotKept, Unusable
+from ingest.files.pastes.decorations import COLOUR
 from ingest.files.pastes.joining import MAX_OBJECTS
 from ingest.files.pastes.loose_lines import LooseLineReader
-from ingest.files.pastes.object_tables import ObjectTableReader, is_header
+from ingest.files.pastes.object_tables import ObjectTableReader
 from ingest.files.pastes.shapes import Sighting
 from ingest.files.record_builder import Collector
 from ingest.files.recordings import Recording
@@ -39,21 +34,15 @@ _YAML_EVIDENCE = re.compile(
 )
 _NOT_YAML = re.compile(r"\s*(?:error|stdout|stderr|warning):")
 _KUBECTL_COMPLAINT = re.compile(r"(?:error: |Error from server|No resources found|The connection to the server)")
+_TELLING_COMPLAINT = re.compile(r"failed calling webhook|failing to pull|pods \S{1,260} is forbidden: ex|evicting pod")
 # klog lines that kubectl itself writes before its output.
 _KUBECTL_NOTICES = ("client-side throttling", "warnings.go", "memcache.go")
-# What a program wrote, and nobody has pasted into.
-_SAVED_DOCUMENT = re.compile(r'\s*(?:[{\[]\s*["{\[\]}]|---|apiVersion:|kind:|items:|- apiVersion:)')
-_PROMPT_OR_FENCE = re.compile(r"^(?:\$ |```|\S{1,100}[$#] (?:k|kubectl|oc) )", re.M)
-
-MAX_PASTE_CHARACTERS = 1 << 20
 
 
 class FileReader:
-    def __init__(
-        self, collector: Collector, file: SavedFile, on_unusable: Callable[[Unusable], None] | None = None
-    ) -> None:
-        self._collector, self._name, self._on_unusable = collector, file.name, on_unusable
-        self._cursor = Cursor(file.stream)
+    def __init__(self, collector: Collector, file: SavedFile, cursor: Cursor) -> None:
+        self._collector, self._name, self._cursor = collector, file.name, cursor
+        self.first_fault: Unusable | None = None
         self._recording = Recording(collector)
         self._logs = LogReader(collector, file.name)
         self._loose = LooseLineReader(collector.paste, file.modified_at)
@@ -61,8 +50,7 @@ class FileReader:
         rows = RowCollector(self._take_row)
         self._tables, self._objects = TableReader(rows), ObjectTableReader(self._see)
         self._descriptions = DescriptionReader(rows, self._see, lambda reason: self._skip(Unusable(reason)))
-        self._may_be_yaml, self._is_paste, self._command = True, False, Command()
-        self._context: str | None = None
+        self._may_be_yaml = True
         collector.file_time = file.modified_at
 
     def read(self) -> None:
@@ -72,46 +60,18 @@ class FileReader:
         if head.count("\0") > 8:
             return self._skip(Unusable("binary file"))
         try:
-            if "\x1b" not in head and self._try_csv(head.partition("\n")[0]):
-                return None
-            # A message from a topic is no paste.
-            text = None if self._on_unusable else self._cursor.whole_text(MAX_PASTE_CHARACTERS)
-            self._is_paste = self._descriptions.reads_parts = self._values.is_paste = text is not None
-            if text is None or (_SAVED_DOCUMENT.match(text) and not _PROMPT_OR_FENCE.search(text)):
-                self._read_lines()
-            else:
-                for block in split_paste(text):
-                    self._read_block(block)
+            if "\x1b" in head or not self._try_csv(head.partition("\n")[0]):
+                self._read_content()
         finally:
             self._descriptions.finish()
             self._logs.finish()
         return None
 
-    def _read_block(self, block: Block) -> None:
-        self._context = self._context or block.command.context
-        if block.command.context not in (None, self._context):
-            return self._skip(Unusable("output of another --context than the first; give each cluster's on its own"))
-        command = self._command = self._descriptions.command = block.command
-        self._objects.start(command)
-        self._tables.namespace, self._tables.last_row = command.namespace, None
-        self._logs.start(
-            LogSource(command.name, command.namespace) if command.verb == "logs" and command.name else None
-        )
-        self._may_be_yaml, self._values.may_be_cut = True, False
-        self._cursor = Cursor(io.BufferedReader(io.BytesIO(block.text.encode("utf-8-sig"))))
+    def _read_content(self) -> None:
         self._read_lines()
-        self._descriptions.finish()
-        self._collector.paste.shows_events |= (
-            self._tables.has_header or command.kind == "Event" or command.verb == "events"
-        )
-        return None
 
     def _take_row(self, row: Row) -> None:
-        """In a paste, a later command may yet name its object, and the next line may go on with its message."""
-        if self._is_paste and len(self._collector.paste.rows) < MAX_OBJECTS:
-            self._collector.paste.rows.append(row)
-        else:
-            self._collector.add_row(row)
+        self._collector.add_row(row)
 
     def _see(self, sighting: Sighting) -> None:
         if not self._collector.paste.see(sighting):
@@ -127,11 +87,12 @@ class FileReader:
             elif self._descriptions.is_open:
                 if self._descriptions.try_line(line[:MAX_LINE_BYTES]):
                     cursor.skip_line()
-            elif self._is_paste and self._try_csv(line[:8192]):
-                return
-            elif not (self._try_json(line) or self._try_yaml(line)):
+            elif not self._try_structured(line):
                 cursor.skip_line()
                 self._read_text(COLOUR.sub("", line[:MAX_LINE_BYTES]) if "\x1b" in line else line[:MAX_LINE_BYTES])
+
+    def _try_structured(self, line: str) -> bool:
+        return self._try_json(line) or self._try_yaml(line)
 
     def _try_json(self, line: str) -> bool:
         if not line.lstrip().startswith(("{", "[")) or not _JSON_START.match(ahead := self._cursor.peek(300)):
@@ -145,10 +106,12 @@ class FileReader:
         # A provider's error body may run over several lines of one log entry.
         if self._logs.has_open_entry and not _DOCUMENT_START.match(ahead):
             return False
+        self._read_long_json(line)
+        return True
+
+    def _read_long_json(self, line: str) -> None:
         is_one_line = len(line.strip()) > 2 and len(line) < MAX_VALUE_CHARACTERS
         started_on = self._cursor.line_number
-        if self._is_paste and self._try_cut_json():
-            return True
         try:
             if is_one_line and self._cursor.peek(len(line) + 3).endswith('\n{"') and '"items"' not in line:
                 raise BrokenJson("the line is not whole")
@@ -161,34 +124,21 @@ class FileReader:
             self._skip(Unusable(f"broken JSON ({error})"), f"{self._name}:{line_number}")
             if self._cursor.line_number == started_on or self._cursor.peek(2) != '{"':
                 self._cursor.skip_line()
-        return True
-
-    def _try_cut_json(self) -> bool:
-        """One object that the text ends in the middle of. Of a list, the whole items are read anyway."""
-        text = self._cursor.peek(MAX_PASTE_CHARACTERS)
-        is_cut = '"items"' not in text and '"observed_at"' not in text and text.count("{") > text.count("}")
-        if not is_cut or "\n{" in text or not (isinstance(value := mend(text), dict) and is_object(value)):
-            return False
-        self._cursor.skip(len(text))
-        self._values.may_be_cut = True
-        self._values.read(value)
-        return True
 
     def _try_yaml(self, line: str) -> bool:
         if not self._may_be_yaml or not _YAML_START.match(line[:200]) or _NOT_YAML.match(line):
             return False
         if not _YAML_EVIDENCE.search(self._cursor.peek(65_536)):
             return False
-        # kubectl prints the status last, and YAML that lacks its end is still YAML.
-        self._values.may_be_cut = self._command.verb == "get" and "\nkind: List" not in self._cursor.peek(
-            MAX_PASTE_CHARACTERS
-        )
+        self._read_yaml()
+        return True
+
+    def _read_yaml(self) -> None:
         for document in read_documents(self._cursor.lines()):
             if isinstance(document, BrokenYaml):
                 self._skip(Unusable(f"broken YAML ({document})"), f"{self._name}:{self._cursor.line_number - 1}")
             else:
                 self._values.read(document)
-        return True
 
     def _try_csv(self, first_line: str) -> bool:
         delimiter = max(",;\t", key=first_line.count)
@@ -208,7 +158,7 @@ class FileReader:
         if self._logs.try_section(line):
             self._may_be_yaml = False
             return None
-        wrapped_row, self._tables.last_row = self._tables.last_row, None
+        row_before, self._tables.last_row = self._tables.last_row, None
         readers = (self._tables.try_line, self._descriptions.try_line, self._objects.try_line, self._loose.try_journal)
         if not self._logs.is_in_section and any(try_line(line) for try_line in readers):
             return None
@@ -219,21 +169,25 @@ class FileReader:
         if text.startswith('{"metadata"') and (value := _parse_line(text)):
             self._values.read(value)
         elif _KUBECTL_COMPLAINT.match(line) and not self._logs.has_open_entry:
-            self._skip(Unusable("a message from kubectl in place of its output"))
+            if not (_TELLING_COMPLAINT.search(line) and self._try_loose(line, None)):
+                self._skip(Unusable("a message from kubectl in place of its output"))
         elif self._logs.feed(source, stamp, text, is_partial):
             self._may_be_yaml &= any(notice in text for notice in _KUBECTL_NOTICES)
-            if self._is_paste:
-                self._loose.read_logged(line, self._command)
-        elif self._is_paste and wrapped_row and line.strip() and not is_header(line):
-            wrapped_row.message, self._tables.last_row = f"{wrapped_row.message} {line.strip()}"[:65_536], wrapped_row
-        elif line.strip() and not (self._is_paste and self._loose.try_bare(line, self._command)):
+            self._see_logged(line)
+        elif line.strip() and not self._try_loose(line, row_before):
             self._skip(Unusable("line that is no row, log entry or error that kubelag knows"))
         return None
 
+    def _see_logged(self, line: str) -> None:
+        pass
+
+    def _try_loose(self, line: str, row_before: Row | None) -> bool:
+        return False
+
     def _skip(self, error: Unusable, place: str | None = None) -> None:
         self._collector.skip(str(error), place or self._name)
-        if self._on_unusable:
-            self._on_unusable(error)
+        if not isinstance(error, NotKept):
+            self.first_fault = self.first_fault or error
 
 
 def _parse_line(line: str) -> Any:

@@ -6,8 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 
+from ingest.files.cursor import Cursor
 from ingest.files.formats import FileReader
-from ingest.files.objects import NotKept, Unusable
+from ingest.files.paste_reader import reader_for
 from ingest.files.record_builder import Collector, Summary
 from ingest.files.sources import SavedFile, Sources
 from ingest.records.record import Message, Sink
@@ -59,7 +60,7 @@ def import_files(
 
         def read(file: SavedFile) -> None:
             collector.summary.files += 1
-            FileReader(collector, file).read()
+            reader_for(collector, file).read()
 
         sources.read(read, lambda size: progress(size, sources.total_bytes))
         return collector.finish()
@@ -69,11 +70,11 @@ def translate_exported(cluster: str, value: bytes, source: str, produced_at: dat
     """Turns one message from an event exporter's topic into records."""
     messages: list[Message] = []
     collector = Collector(cluster, messages.append, produced_at)
-    faults: list[Unusable] = []
     stream = io.BufferedReader(io.BytesIO(value))
-    FileReader(collector, SavedFile(source.partition("/")[0], stream, produced_at), faults.append).read()
+    reader = FileReader(collector, SavedFile(source.partition("/")[0], stream, produced_at), Cursor(stream))
+    reader.read()
     collector.finish()
-    if fault := next((fault for fault in faults if not isinstance(fault, NotKept)), None):
+    if fault := reader.first_fault:
         hint = "" if value.lstrip().startswith((b"{", b"[")) else ". Set the exporter's encoding to JSON (otlp_json)"
         # Nothing has cut this message to the allow-list, so only its place in Kafka is kept.
         messages.append(collector.recorder.rejected(source, f"{fault}{hint}", None, produced_at))

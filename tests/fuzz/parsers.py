@@ -26,7 +26,7 @@ with atheris.instrument_imports(include=["ingest", "analytics.settings", "analyt
     from ingest.cluster.controller_table import CONTROLLERS
     from ingest.cluster.kubeconfig import load_context
     from ingest.cluster.label_selectors import parse_selector
-    from ingest.files.formats import FileReader
+    from ingest.files.paste_reader import reader_for
     from ingest.files.record_builder import Collector
     from ingest.files.sources import SavedFile, Sources
     from ingest.lake.layout import Lake
@@ -76,7 +76,7 @@ def session():
 
 def as_file(data):
     collector = Collector("fuzz", lambda _: None)
-    FileReader(collector, SavedFile("saved", io.BufferedReader(io.BytesIO(data)), NOW)).read()
+    reader_for(collector, SavedFile("saved", io.BufferedReader(io.BytesIO(data)), NOW)).read()
     collector.finish()
 
 
