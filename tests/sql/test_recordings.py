@@ -11,6 +11,7 @@ import pytest
 from analytics.catalog import Catalog
 from analytics.empty_models import KIND_PREFIX, empty_models
 from analytics.session import Session
+from analytics.small_lake import SmallLakeBuilder
 from analytics.text import plain
 from ingest.records.kinds import KINDS
 from tests.invariants import assert_every_overdue_wait_has_one_incident, broken_keys
@@ -189,12 +190,24 @@ def test_a_model_is_taken_to_be_empty_only_where_it_is(known):
     @cache
     def clusters_with(name):
         kind = name.removeprefix(KIND_PREFIX)
-        rows = builder.table(name) if kind == name else f"{builder.table('stg_records')} where kind = '{kind}'"
+        model, _, condition = (name if kind == name else f"stg_records where kind = '{kind}'").partition(" ")
+        rows = f"{builder.table(model)} {condition}"
         return {cluster for (cluster,) in known.connection.execute(f"select distinct cluster from {rows}").fetchall()}
 
     with_clusters = {name for name, model in empty_models().items() if '"cluster"' in model.columns}
     assert len(with_clusters) > 100
     for name in with_clusters:
         for inputs in empty_models()[name].needs:
-            if all(one in with_clusters or one.startswith((KIND_PREFIX, "stg_")) for one in inputs):
+            if all(one.split()[0] in with_clusters or one.startswith((KIND_PREFIX, "stg_")) for one in inputs):
                 assert clusters_with(name) <= set().union(*map(clusters_with, inputs)), (name, inputs)
+
+
+def test_models_that_are_computed_side_by_side_are_the_same(known):
+    records = [file for day in known.files.values() for file in day]
+    side_by_side, in_turn = SmallLakeBuilder(known, records), UnskippingBuilder(known, records)
+    names = [node.name for node in known.catalog.stored_models]
+    side_by_side.build(names)
+
+    for name in names:
+        ours, theirs = (plain(known.rows(f"from {one.table(name)} order by all")) for one in (side_by_side, in_turn))
+        assert ours == theirs, name
