@@ -59,6 +59,7 @@ _TELLTALES = {
     "Allocatable": "Node",
     "StorageClass": "PersistentVolumeClaim",
 }
+_KINDS_BY_WRITER = {f"{kind.lower()}-controller": kind for kind in ("StatefulSet", "DaemonSet", "Job", "CronJob")}
 
 
 class DescriptionReader:
@@ -142,9 +143,14 @@ class DescriptionReader:
             return self.command.kind
         if first.get("Type") in ("LoadBalancer", "ClusterIP", "NodePort"):
             return "Service"
+        if fields.has_condition("Launched") or fields.has_condition("Registered"):
+            return "NodeClaim"
         by_field = next((kind for key, kind in _TELLTALES.items() if key in first), None)
         by_state = "Node" if fields.has_heartbeats else "Pod" if fields.has_containers else None
-        return by_field or by_state or (kind_with_reasons([row.reason for row in events]) if events else "")
+        by_writer = next(filter(None, (_KINDS_BY_WRITER.get(row.component or "") for row in events)), None)
+        return (
+            by_field or by_state or by_writer or (kind_with_reasons([row.reason for row in events]) if events else "")
+        )
 
     def _try_event_line(self, line: str) -> bool:
         self._events = events = self._events if self._events is not None else []

@@ -56,8 +56,9 @@ def event_of(row: Row) -> tuple[Event, tuple[timedelta, timedelta] | None]:
     if last_at := parse_time(row.last):
         event.first_timestamp, event.last_timestamp = parse_time(row.first) or last_at, last_at
         return event, None
-    last_age = age_of(row.last)
-    return event, (max(last_age, age_of(row.first or "")), last_age)
+    # Before kubectl 1.4, the first age had the first column.
+    ages = [age_of(text) for text in (row.first, row.last) if text and text[0].isdigit()] or [timedelta(0)]
+    return event, (max(ages), min(ages))
 
 
 def age_of(text: str) -> timedelta:

@@ -170,9 +170,9 @@ class Collector:
 
     def _add_pasted_objects(self) -> None:
         self.summary.unwell = self.paste.unwell()
-        for fields in self.paste.objects(self._captured_at or self._newest or self.file_time):
+        for fields, is_missing in self.paste.objects(self._captured_at or self._newest or self.file_time):
             try:
-                self._date(_Undated(read_object(fields, {}), "inferred", self.file_time))
+                self._date(_Undated(read_object(fields, {}), "inferred", self.file_time, is_missing))
             except Unusable as error:
                 self.skip(str(error), fields["metadata"]["name"])
 

@@ -134,7 +134,7 @@ class ValueReader:
             raise Unusable("event that does not name its object")
         entry = entry_from_fields({str(key): item for key, item in value.items()})
         if entry and self.is_paste:
-            self._loose.read_logged(json.dumps(value, default=str), Command())
+            self._loose.read_logged(json.dumps(value, default=str, separators=(",", ":")), Command())
         if entry and self._logs.add_entry(self._logs.source, entry):
             return
         if not (entry and entry.level and self.is_paste):

@@ -56,10 +56,11 @@ def _tell_wait(wait: Row) -> Iterator[str]:
     stage = wait["stage"].replace("_", " ")
     yield one_line(f"{wait['cause'] or 'unknown'}: {wait['subject']}")
     span = f"for {duration(seconds)} as far as it shows" if seconds >= 1 else "for a time that the text does not show"
-    yield wrapped(f"waiting in {stage} {span}; cause {'likely' if wait['cause'] else 'unknown'}", "  ")
+    is_known = wait["cause"] and not wait["is_unknown"]
+    yield wrapped(f"waiting in {stage} {span}; cause {'likely' if is_known else 'unknown'}", "  ")
     if what := wait["summary"] or wait["detail"]:
         yield wrapped(re.sub(r"( for| in) 0 s\b", "", what), "  What:     ")
-    yield wrapped(wait["next_step"] or _describe(*wait["subject"].split("/")), "  Next:     ")
+    yield wrapped(wait["next_step"] if is_known else _describe(*wait["subject"].split("/")), "  Next:     ")
 
 
 def _tell_warnings(session: Session) -> Iterator[str]:
@@ -67,6 +68,10 @@ def _tell_warnings(session: Session) -> Iterator[str]:
     if warnings:
         yield "\nIts Warning Events:"
     yield from (wrapped(f"{row['reason']}: {row['message'][:600]}", "  - ") for row in warnings)
+    errors = session.rows(f"from controller_errors order by last_at desc, text limit {MAX_TOLD}")
+    if errors:
+        yield "\nIts last logged errors:"
+    yield from (wrapped(row["text"][:600], "  - ") for row in errors)
 
 
 def _tell_what_to_run(summary: Summary) -> Iterator[str]:

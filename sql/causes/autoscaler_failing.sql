@@ -46,27 +46,46 @@ answers as (
     select cluster, wait_id, 'NodePool/' || pool as culprit, answered_at as failed_at, 'event' as channel, autoscaler_answer as error
     from pods
     where regexp_matches(autoscaler_answer, '(?i)node ?class\w* .{0,80}not (ready|found)|node ?pool .{0,80}not ready|resolving node ?class')
+),
+
+of_pods as (
+    select
+        cluster,
+        wait_id,
+        culprit,
+        coalesce(culprit, '') as source,
+        if(has_other_pools, 'Other NodePools are ready: that the pod needs this one is inferred.', null) as missing,
+        format(
+            '{}, so no node comes for {}. {}',
+            case channel when 'condition' then culprit || ' is not ready' when 'log' then 'The autoscaler, ' || without_kind(culprit) || ', fails in every round' else 'The autoscaler cannot use its pool' end,
+            subject, quoted(error)
+        ) as summary,
+        if(
+            channel = 'log',
+            format('Cluster operator: remove what the error names, and read the log around it: kubectl logs {}{}', split_part(culprit, '/', -1), coalesce(' -n ' || namespace_of(culprit), '')),
+            'Pool owner: see which condition of the pool''s NodeClass is False, and correct its selectors or role: kubectl describe ' || coalesce(kubectl_target(culprit), 'nodepools')
+        ) as next_step,
+        [fact(failed_at, coalesce(culprit, subject), channel, quoted(error))] as evidence
+    from (from pools union all by name from rounds union all by name from answers)
+    inner join pods using (cluster, wait_id)
+    -- With other pools at hand, an answer that does not name this one is about them.
+    where not (has_other_pools is true and coalesce(not contains(autoscaler_answer, without_kind(culprit)), false))
+    qualify row_number() over (partition by cluster, wait_id order by channel, failed_at desc, culprit) = 1
 )
 
-select
-    cluster,
-    wait_id,
-    culprit,
-    coalesce(culprit, '') as source,
-    if(has_other_pools, 'Other NodePools are ready: that the pod needs this one is inferred.', null) as missing,
-    format(
-        '{}, so no node comes for {}. {}',
-        case channel when 'condition' then culprit || ' is not ready' when 'log' then 'The autoscaler, ' || without_kind(culprit) || ', fails in every round' else 'The autoscaler cannot use its pool' end,
-        subject, quoted(error)
-    ) as summary,
-    if(
-        channel = 'log',
-        format('Cluster operator: remove what the error names, and read the log around it: kubectl logs {}{}', split_part(culprit, '/', -1), coalesce(' -n ' || namespace_of(culprit), '')),
-        'Pool owner: see which condition of the pool''s NodeClass is False, and correct its selectors or role: kubectl describe ' || coalesce(kubectl_target(culprit), 'nodepools')
-    ) as next_step,
-    [fact(failed_at, coalesce(culprit, subject), channel, quoted(error))] as evidence
-from (from pools union all by name from rounds union all by name from answers)
-inner join pods using (cluster, wait_id)
--- With other pools at hand, an answer that does not name this one is about them.
-where not (has_other_pools is true and coalesce(not contains(autoscaler_answer, without_kind(culprit)), false))
-qualify row_number() over (partition by cluster, wait_id order by channel, failed_at desc, culprit) = 1
+select cluster, wait_id, culprit, source, missing, summary, next_step, evidence, subject, stage, impact, started_at, known_until, is_still_reported
+from (
+    from of_pods
+
+    union all by name
+
+    -- Without pods, nothing is known to wait. This is never overdue, and answers one who has only the log.
+    select
+        cluster, wait_id_of(cluster, subject, 'controller', started_at, error_class) as wait_id, subject, subject as culprit, 'controller' as stage,
+        'not_reconciling' as impact, started_at, last_at as known_until, is_recent(last_at, data_end) as is_still_reported,
+        'The autoscaler fails before it can ask for a node. ' || quoted(text) as summary,
+        'Cluster operator: remove what the error names, and read the log around it.' as next_step
+    from controller_errors
+    inner join cluster_spans using (cluster)
+    where error_class = 'autoscaler_round' and not list_contains(kinds, 'Pod')
+)

@@ -6,6 +6,7 @@
 with advice (why, meaning, next_step) as (
     values
     ('missing', 'it does not exist', 'Workload owner: correct its name and tag, or push it'),
+    ('never_pulled', 'it is not on the node, and its imagePullPolicy is Never', 'Workload owner: load it onto the node, or change that policy'),
     ('missing_or_refused', 'it does not exist, or needs credentials', 'Workload owner: check its name, and the pod''s imagePullSecrets'),
     ('refused', 'the registry refuses access', 'Workload owner: check the pod''s imagePullSecrets, or the node''s right to read that registry'),
     ('platform', 'it is not built for the node''s platform', 'Workload owner: build it for that platform, or select nodes of another'),

@@ -23,7 +23,11 @@ select
     'nodes' as source,
     null::varchar as missing,
     sentences([
-        format('The kubelet of node {} stopped reporting at {}, so Ready {} Unknown.', node, time_text(trouble_since), if(is_current, 'is', 'was')),
+        format(
+            'The kubelet of node {} stopped reporting{}, so Ready {} Unknown.',
+            -- Text that was cut off may show no time but that of the node's creation.
+            node, if(stage = 'node_start' and known_until = started_at, '', ' at ' || time_text(trouble_since)), if(is_current, 'is', 'was')
+        ),
         'Its last report was: ' || quoted(last_report),
         if(list_contains(taints, 'node.cloudprovider.kubernetes.io/shutdown'), 'The cloud says that its instance is shut down.', null),
         format('Just before: {}: {}', event.reason, quoted(event.said)),

@@ -7,7 +7,10 @@ select
     wait_id,
     subject as culprit,
     null::varchar as missing,
-    format('The kubelet of {} rejected {} of {}: {}', names_text(rejection.nodes), count_text(rejection.pod_count, 'pod'), subject, quoted(rejection.failure)) as summary,
+    format(
+        'The kubelet of {} rejected {}: {}',
+        names_text(rejection.nodes), if(subject like 'Pod/%', subject, count_text(rejection.pod_count, 'pod') || ' of ' || subject), quoted(rejection.failure)
+    ) as summary,
     case
         when rejection.failure like 'UnexpectedAdmissionError%' then 'Node owner: check the device plugin or the resource manager that the message names'
         when rejection.failure like '%Forbidden%' then 'Workload owner: drop what the kubelet forbids, or have the node''s owner allow it'

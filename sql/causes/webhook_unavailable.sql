@@ -61,7 +61,7 @@ told as (
         service as culprit,
         coalesce(service, webhook) as source,
         sentences([
-            format('Admission webhook {} cannot be called, so {} cannot {}.', webhook, subject, work),
+            format('Admission webhook {} cannot be called{}.', webhook, if(ends_with(subject, '/UNNAMED'), '', format(', so {} cannot {}', subject, work))),
             case
                 when is_missing then service || ' does not exist.'
                 when ready_endpoints > 0 and had_no_endpoint then service || ' had no ready endpoint at the last attempt, and has one now.'

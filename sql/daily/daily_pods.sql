@@ -87,8 +87,9 @@ with_pools as (
 
 -- The rules are slow, and a workload has many pods.
 controllers as (
-    select workload, image, controller_name(concat_ws(' ', without_kind(workload), image)) as controller
-    from (select distinct workload, image from with_pools)
+    select workload, image, controller_name(concat_ws(' ', if(contains(name, '/'), name, '/' || name), image)) as controller
+    -- A table shows no owner, and may show no namespace.
+    from (select distinct workload, image, without_kind(if(owner_kind is null, without_pod_suffix(workload), workload)) as name from with_pools)
 )
 
 select

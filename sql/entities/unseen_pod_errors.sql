@@ -1,17 +1,23 @@
 -- One row per pod that is known only from the kubelet's warnings, and per stage that they belong to.
 -- key: cluster, subject, stage
 with errors as (
-    select *, if(contains(message, 'Back-off restarting'), 'pod_readiness', 'pod_start') as stage
+    select *, if(contains(message, 'Back-off restarting') or reason = 'Unhealthy', 'pod_readiness', 'pod_start') as stage
     from warnings
     -- Where pods are in the data, such a pod is gone.
     anti join (select cluster from observed_spans where source = 'pods') using (cluster)
-    where subject like 'Pod/%' and reason <> 'Unhealthy' and pod_error(reason || ': ' || message) is not null
+    where subject like 'Pod/%' and (reason <> 'Unhealthy' or starts_with(event_uid, 'rebuilt')) and pod_error(reason || ': ' || message) is not null
         and (cluster, coalesce(namespace_of(subject), '')) not in (select cluster, coalesce(namespace, '') from daily_pods where not starts_with(pod_uid, 'pasted'))
         and (cluster, subject) not in (select cluster, subject from pasted_objects)
 ),
 
 spans as (
-    select cluster, subject, stage, min(first_seen_at) as started_at, max(last_seen_at) as last_at from errors group by all
+    select
+        cluster, subject, stage,
+        -- A probe may fail now and then for days, so that is no time of waiting. It is kept for a paste that shows nothing else.
+        coalesce(min(first_seen_at) filter (reason <> 'Unhealthy'), max(last_seen_at)) as started_at,
+        coalesce(max(last_seen_at) filter (reason <> 'Unhealthy'), max(last_seen_at)) as last_at
+    from errors
+    group by all
 )
 
 select

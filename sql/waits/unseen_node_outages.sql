@@ -4,6 +4,7 @@ with reports as (
     select distinct cluster, subject, without_kind(subject) as node, last_seen_at as started_at, data_end
     from warnings
     inner join cluster_spans using (cluster)
+    anti join pasted_objects using (cluster, subject)
     where reason = 'NodeNotReady' and subject like 'Node/%' and not list_contains(kinds, 'Node')
 ),
 

@@ -4,11 +4,13 @@ import gzip
 import json
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import zstandard
 
 from analytics.catalog import Catalog
+from analytics.relations import values_sql
 from analytics.session import Session
 from ingest.files.importer import import_files
 from ingest.lake.layout import Lake
@@ -21,12 +23,16 @@ KNOWN = Path(__file__).with_name("known")
 ANSWERS = {
     "aks-kube-events.json": [("quota_exceeded", "shop/web")],
     "alb-log-excerpt": [("stale_controller_cache", "edge-alb")],
+    "autoscaler-log": [("autoscaler_failing", "DescribeTags")],
     "azure-portal": [("pods_unschedulable", "for 29 min")],
     "bare-error": [("quota_exceeded", "FORWARDING_RULES")],
+    "block-message": [("webhook_unavailable", "inject.mesh.example")],
     "bold-row": [("image_pull_failed", "falcon-control")],
     "claim": [("volume_not_provisioned", "Pod/db/pg-0")],
+    "claim-without-events": [("volume_not_provisioned", "provisioner disks.example.com")],
     "claim-without-pod": [("volume_not_provisioned", "Any pod that uses")],
     "cloudwatch-console.csv": [("permission_denied", "shop/web")],
+    "cni-rows": [("controller_down", "kube-system/calico-node-b8lqs (the CNI)")],
     "conditions-without-heading": [("node_not_ready", "PLEG")],
     "crash-rows": [("container_failing", "Deployment/api"), ("image_pull_failed", "db-0")],
     "cut-json": [("pods_unschedulable", "insufficient cpu")],
@@ -35,35 +41,62 @@ ANSWERS = {
     "describe-node-no-events": [("node_network_not_ready", "worker-2")],
     "describe-without-indentation": [("container_failing", "OOMKilled")],
     "digits-in-a-name": [("pods_unschedulable", "-7hd2k could not")],
+    "drain": [("drain_blocked", "disruption budget")],
     "emphasized-status": [("image_pull_failed", "ErrImageNeverPull")],
     "env-after-event": [("container_failing", 'secret "db" not found')],
     "env-of-several-lines": [("container_failing", "exited with code 1")],
     "event-rows-only": [("pod_ips_exhausted", "Pod/shop/cart-6d5f7c9b84-x2k9p")],
+    "evicted-pod": [("node_under_pressure", "worker-3 is under disk")],
+    "eviction-journal": [("node_under_pressure", "worker-3 is under disk")],
+    "failing-probe": [("container_failing", "statuscode: 503")],
     "fluent-bit-envelope.json": [("permission_denied", "shop/web")],
     "folded-yaml": [("pods_unschedulable", "didn't match node selector, 4 Insufficient cpu")],
+    "gate-in-a-row": [("readiness_gate_stuck", "Pod/web")],
+    "gate-without-condition": [("readiness_gate_stuck", "example.com/registered")],
     "get-services": [("unknown", "shop/storefront")],
     "healthy": [],
     "healthy-and-cut": [],
     "ingress": [("unknown", "Ingress/shop")],
+    "ingress-group-log": [("permission_denied", "Ingress/shared")],
     "journal-as-html": [("pod_sandbox_failed", "/kube-flannel-ds-"), ("pod_sandbox_failed", "/kube-proxy-")],
     "journal-in-chinese": [("node_not_ready", "swap")],
     "journal-pleg": [("node_not_ready", "PLEG")],
     "journal-pull": [("image_pull_failed", "r.example/app:9")],
     "k9s-borders": [("pods_unschedulable", "dedicated")],
     "k9s-pods": [("image_pull_failed", "Deployment/shop/cart")],
+    "k9s-wrapped": [("volume_mount_failed", 'configmap "cart"')],
+    "karpenter-log": [("pods_unschedulable", "Pod/shop/web-0")],
+    "kubectl-logs": [("image_pull_failed", "Pod/web-0")],
+    "kubectl-webhook": [("webhook_unavailable", "kubernetes.io cannot be called. ")],
     "kubelet-journal": [("node_network_not_ready", "worker-2")],
+    "log-cannot-list": [("controller_down", "the AWS Load Balancer Controller")],
     "log-without-service": [("quota_exceeded", "FrontendIPConfigurations")],
     "logged-events": [("pod_creation_refused", "DaemonSet/kube-system/"), ("pod_creation_refused", "/coredns ")],
     "loki": [("throttled", "shop/web")],
     "lost-node-cut": [("node_lost", "08:14:30")],
+    "lost-node-yaml": [("node_lost", "stopped reporting, so")],
+    "lost-pod-rows": [("unknown", "It is not Ready")],
+    "metallb-log": [("address_unavailable", "no available IPs")],
+    "missing-backend": [("route_rejected", "Service/shop/web does not exist")],
+    "no-route": [("node_network_not_ready", "NoRouteCreated")],
+    "no-scale-up": [("pods_unschedulable", "max node group size")],
     "node-claim": [("node_launch_failed", "NodeClaim/gpu-x7k2p")],
     "node-cut-before-ready": [("pods_unschedulable", "insufficient cpu")],
+    "node-row-and-event": [("node_not_ready", "worker-2")],
+    "node-taints": [("node_lost", "worker-5 stopped reporting, so")],
     "nodes": [("node_not_ready", "worker-2")],
     "old-describe-service": [("quota_exceeded", "shop/storefront")],
+    "oldest-event-row": [("volume_mount_failed", "cart-0")],
     "other-kinds": [("pods_unschedulable", "insufficient memory")],
     "pending-row": [("pods_unschedulable", "does not show the scheduler's answer")],
     "quota": [("pod_creation_refused", "limited: cpu=8")],
+    "refused-stateful-set": [("pod_creation_refused", "StatefulSet/UNNAMED")],
+    "rejected-pod": [("pod_rejected_by_node", "rejected Pod/ml/trainer-0")],
+    "rejected-row": [("pod_rejected_by_node", "OutOfcpu")],
+    "replica-set-refused": [("pod_creation_refused", "Deployment/front")],
     "scheduler-error": [("pods_unschedulable", "insufficient cpu")],
+    "service-without-endpoints": [("unknown", "It has no ready endpoint")],
+    "stale-event-row": [("volume_mount_failed", 'configmap "cart"')],
     "stern": [("network_config", "Service/tern/tern")],
     "table-and-cut-describe": [("container_failing", "CrashLoopBackOff")],
     "ticket-with-fences": [("image_pull_failed", "checkout")],
@@ -99,7 +132,7 @@ def session(tmp_path_factory):
 def answers(session):
     return session.rows(
         "select cluster, cause, summary, confidence from incidents union all"
-        " select cluster, coalesce(cause, 'unknown'), summary, null from claimed_waits"
+        " select cluster, coalesce(cause, 'unknown'), coalesce(summary, detail), null from claimed_waits"
         " anti join incident_waits using (cluster, wait_id) where harm_ended_at is null order by all"
     )
 
@@ -114,6 +147,20 @@ def test_a_paste_gives_its_answer_and_none_is_confirmed(answers, name):
         assert "confirmed" not in [row["confidence"] for row in own]
 
 
+def test_records_that_are_kept_in_memory_read_as_they_do_from_the_lake(session):
+    held = []
+    for name in ANSWERS:
+        import_files([str(KNOWN / f"{name}.txt")], name, SimpleNamespace(write=held.extend))
+    writer = LakeWriter(Lake.create(str(Path(session.lake.store.location).with_name("plain"))))
+    writer.write(held)
+
+    with Session(writer.lake, Catalog()) as landed:
+        in_memory = values_sql([message.value for message in held])
+        columns = "cluster, day, format, kind, observed_at, origin, is_deleted, is_approximate"
+        rows = f"select {columns}, json_merge_patch(to_json(object), '{{{{\"kind\": null}}}}') from {{}} order by all"
+        assert landed.rows(rows.format(f"({in_memory})")) == landed.rows(rows.format("records")) != []
+
+
 def test_no_environment_value_argument_or_annotation_is_stored(session):
     assert "planted" in (KNOWN / "describe-without-indentation.txt").read_text()
     assert session.rows("select cluster from records where object::varchar like '%planted%'") == []
@@ -124,6 +171,8 @@ def test_no_environment_value_argument_or_annotation_is_stored(session):
     [
         ((KNOWN / "healthy.txt").read_text(), ["Nothing can be concluded", "1 Pod", "run: kubectl get events,pods"]),
         ("2m Warning OddReason deployment/web It broke", ["Nothing can be concluded", "OddReason: It broke"]),
+        ("E0310 09:00:00.000000 1 main.go:9] it broke", ["Nothing can be concluded", "logged errors:\n  - it broke"]),
+        ("worker-2   NotReady   <none>   9d   v1.33.1", ["cause unknown", "kubectl describe node worker-2 |"]),
         ("web   0/3   3   0   9d", ["Deployment/web does not look healthy", "run: kubectl describe pod web |"]),
         ((KNOWN / "young-pod.txt").read_text(), ["pods_unschedulable: Pod/shop/cart", "for 31 s", "cause likely"]),
     ],

@@ -33,12 +33,17 @@ def build(sighting: Sighting, age: timedelta, are_events_shown: bool) -> Fields:
 def _node(shown: Fields, created_at: Moment, age: timedelta) -> Fields:
     status = shown.get("status") or ""
     # What is not shown is taken to be in order.
-    is_ready = not status or status.startswith("Ready")
+    taint_text = " ".join(shown.get("taints") or ())
+    is_ready = status.startswith("Ready") if status else not re.search("/(unreachable|not-ready):", taint_text)
     conditions = shown.get("conditions") or []
     if not any(one["type"] == "Ready" for one in conditions):
         ready = condition("Ready", is_ready, created_at if is_ready or age <= YOUNG else NOW)
+        ready |= {"status": "Unknown"} if "/unreachable:" in taint_text and not is_ready else {}
         conditions = [*conditions, ready | _as_if_lost(shown)]
-    taints = (re.fullmatch(r"([^=:]+)(?:=([^:]*))?:(\w+)", text) for text in shown.get("taints") or ())
+    # The node controller adds this one along with the condition.
+    lacks_route = any((one["type"], one.get("status")) == ("NetworkUnavailable", "True") for one in conditions)
+    texts = shown.get("taints") or ["node.kubernetes.io/network-unavailable:NoSchedule"] * lacks_route
+    taints = (re.fullmatch(r"([^=:]+)(?:=([^:]*))?:(\w+)", text) for text in texts)
     addresses = ["InternalIP"] if shown.get("addresses") is None else shown["addresses"]
     return {
         "spec": {
@@ -75,7 +80,9 @@ def _service(shown: Fields, created_at: Moment, age: timedelta) -> Fields:
 
 
 def _ingress(shown: Fields, created_at: Moment, age: timedelta) -> Fields:
-    return {"spec": {"ingressClassName": shown.get("class")}, "status": _address(shown)}
+    paths = [{"backend": {"service": {"name": name}}} for name in shown.get("backends") or ()]
+    spec = {"ingressClassName": shown.get("class"), "rules": [{"http": {"paths": paths}}] if paths else None}
+    return {"spec": spec, "status": _address(shown)}
 
 
 def _endpoints(shown: Fields, created_at: Moment, age: timedelta) -> Fields:

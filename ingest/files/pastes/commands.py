@@ -23,7 +23,9 @@ _PROGRAM = (
     r"(?:sudo +)?(?:watch +)?(?:(?:microk8s|k3s|minikube)[ .])?"
     r"(?:\S{0,80}/)?(?:kubectl(?:\.exe)?|kubecolor|oc|kc|k)(?: --)?"
 )
-_PROMPT = r"(?:[^\n]{0,160}?(?:[$#%>❯➜»λ✗]|\]) +|[$#>] ?|➜ .{0,80}? )?"  # noqa: RUF001
+_PROMPT = (
+    r"(?:[^\n]{0,160}?(?:[$#%>❯➜»λ✗]|\]) +|[$#>] ?|➜ .{0,80}? |[A-Z][\w' ,]{0,60}? (?:run|ran|running|of|from):? )?"  # noqa: RUF001
+)
 _COMMAND = re.compile(
     rf" {{0,16}}{_PROMPT}`?{_PROGRAM} +"
     rf"(?P<words>(?:-\S{{1,200}} +(?:\S{{1,200}} +)??){{0,6}}(?:get|describe|events|logs)\b[^\n]{{0,1000}})"

@@ -1,6 +1,7 @@
 """Takes off what a terminal, a ticket or a mail has added to some commands' output, and splits it by command."""
 
 import html
+import json
 import re
 import textwrap
 from collections.abc import Iterator
@@ -20,7 +21,9 @@ _LINE_START = re.compile(
     r'|[IWEF]\d{4} \d|\d{4}-\d\d-\d\d|[A-Z][a-z]{2} [ \d]\d \d\d:|\{"|\S+ {2,}\S+ {2,}\S+ {2,}\S'
 )
 _FOLDED_MESSAGE = re.compile(r"^( {0,40})message: [^|>\"\n].*+(?:\n\1 ++\S.*+)+", re.M)
-_EMPHASIS = re.compile(r"(?<!\S)_?\*\*([\w:/.-]{1,253}?)\*\*_?(?!\S)")
+_BLOCK_MESSAGE = re.compile(r"^( {0,40}(?:- )?message:) [|>]-?\n( {1,44})(\S.*+(?:\n\2.++)*+)", re.M)
+_EMPHASIS = re.compile(r"(?<!\S)_?\*\*([^*\s][^*]{0,1000}+)\*\*_?(?!\S)")
+_COLUMNS = re.compile(r"\s\d+/\d+\s{2}|\sNAME")
 _STERN = re.compile(r'(?:[a-z0-9-]{1,63} )?([a-z0-9.]{1,63}-[a-z0-9.-]{1,190}) ([a-z0-9-]{1,63}) (?=\{"|[IWEF]\d{4} )')
 _TERMINAL_WIDTHS = (80, 100, 120, 132)
 
@@ -53,12 +56,15 @@ def split_paste(text: str) -> Iterator[Block]:
 def _block(command: Command, lines: list[str]) -> Block:
     """A message that YAML has folded is put on one line, so that it is whole even if its object is not."""
     text = textwrap.dedent("\n".join(lines))
+    text = _BLOCK_MESSAGE.sub(lambda match: f"{match[1]} {json.dumps(' '.join(match[3].split()))}", text)
     return Block(command, _FOLDED_MESSAGE.sub(lambda match: re.sub(r"\n +", " ", match[0]), text))
 
 
 def _unquoted(line: str) -> str:
     quote = _QUOTE.match(line)
     line = line[quote.end() :] if quote else line
+    # k9s wraps a long log line between its borders.
+    line = re.sub(" ?││ ?", "", line) if line.count("││") and not _COLUMNS.search(line) else line
     indent = len(line) - len(line.lstrip())
     if stern := _STERN.match(line, indent):
         return f"{line[:indent]}[pod/{stern[1]}/{stern[2]}] {line[stern.end() :]}"

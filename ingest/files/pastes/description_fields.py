@@ -21,6 +21,9 @@ _CONDITION = re.compile(
     rf"(?:\s+(?P<heartbeat>{_DATE})\s+(?P<since>{_DATE}))?"
     r"(?:\s+(?P<reason>[A-Z]\w*))?(?:\s+(?P<message>\S.*))?\s*$"
 )
+# A port named `use-annotation` is an action of the AWS controller, and no Service.
+_BACKEND = re.compile(r"\s(?!default-http-backend)([a-z][a-z0-9-]{0,62}):(?!use-annotation)[\w-]{1,63} +\((.*)")
+_GATE = re.compile(r"\s*([\w./-]{1,300})\s+(?:True|False|Unknown|<none>)\s*")
 _SECTIONS = {
     *("Labels", "Annotations", "Init Containers", "Containers", "Ephemeral Containers", "Conditions", "Volumes"),
     *("Node-Selectors", "Tolerations", "Addresses", "Capacity", "Allocatable", "System Info", "Pod Template", "Rules"),
@@ -62,10 +65,15 @@ class DescriptionFields:
     def has_heartbeats(self) -> bool:
         return any(one.get("lastHeartbeatTime") for one in self._conditions)
 
+    def has_condition(self, type_: str) -> bool:
+        return any(one.get("type") == type_ for one in self._conditions)
+
     def read(self, line: str) -> None:
         field = FIELD.match(line[:8000].rstrip())
         key, value = (field[2], (field[3] or "").strip()) if field else ("", line.strip()[:2000])
         indent = len(line) - len(line.lstrip())
+        if self._section == "Rules" and (backend := _BACKEND.search(line[:2000])):
+            self._add("Missing Backends" if "not found" in backend[2] else "Backends", backend[1])
         if self._private_indent is not None:
             if key not in _AFTER_PRIVATE or indent > self._private_indent:
                 return
@@ -83,7 +91,9 @@ class DescriptionFields:
         self._last_key = key or self._last_key
 
     def _read_in_section(self, key: str, value: str, line: str, indent: int) -> None:
-        if (row := _CONDITION.match(line[:4000])) and (self._section == "Conditions" or row["heartbeat"]):
+        if self._section == "Readiness Gates" and (gate := _GATE.fullmatch(line)):
+            self._add(self._section, gate[1])
+        elif (row := _CONDITION.match(line[:4000])) and (self._section == "Conditions" or row["heartbeat"]):
             self._conditions.append(_condition_of(row))
         elif self._section == "Conditions" and key in _GENERIC_CONDITION_KEYS:
             if not self._conditions or "type" in self._conditions[-1]:
@@ -170,6 +180,7 @@ class DescriptionFields:
             "claims": [entry[10:] for entry in self._entries.get("Volumes", ()) if entry.startswith("ClaimName=")],
             "tolerations": self._entries.get("Tolerations"),
             "gates": first("SchedulingGates"),
+            "readiness_gates": self._entries.get("Readiness Gates"),
             "taints": self._entries.get("Taints"),
             "is_cordoned": first("Unschedulable") == "true" or None,
             "addresses": list(self._pairs("Addresses")) if "Addresses" in self.first else None,
@@ -181,6 +192,8 @@ class DescriptionFields:
             "address": first("LoadBalancer Ingress", "Address", "External IPs") if kind != "Node" else None,
             "selector": dict(_split(pair) for pair in selector.split(",")) if selector and kind == "Service" else None,
             "has_endpoints": bool(first("Endpoints")) if kind == "Service" and "Endpoints" in self.first else None,
+            "backends": [*self._entries.get("Backends", ()), *self._entries.get("Missing Backends", ())],
+            "missing_backends": self._entries.get("Missing Backends"),
             "traffic_policy": first("External Traffic Policy"),
             "class": first("Ingress Class", "StorageClass"),
             "volume": first("Volume"),

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from ingest.files.event_rows import Row, age_of
 from ingest.files.pastes.building import build
 from ingest.files.pastes.description_fields import date_of
-from ingest.files.pastes.messages import Message
-from ingest.files.pastes.shapes import CLUSTER_SCOPED, NOW, UNNAMED, Fields, Sighting, condition
+from ingest.files.pastes.implied import Key, add_implied_pods, implied_by_balancers, key_of
+from ingest.files.pastes.messages import Message, node_conditions_told_by, recognize
+from ingest.files.pastes.shapes import CLUSTER_SCOPED, NOW, UNNAMED, Fields, Sighting
 from ingest.records.parts import Object, Reference
 
 MAX_OBJECTS = 200_000
@@ -19,8 +21,6 @@ MAX_MESSAGES = 10_000
 # With more real objects of a kind than this, the import is a dump, whose tables only repeat them.
 MAX_REAL_BESIDE_PASTED = 5
 _STALE_COMPLAINT = timedelta(minutes=2)
-
-Key = tuple[str, str | None, str]
 
 
 @dataclass
@@ -82,15 +82,20 @@ class Paste:
         told = {row.reason for row in self.rows if row.type == "Warning"}
         for complaint in self._named_complaints() if not self._has_real_objects() else ():
             self._turn_into_a_row(complaint, told)
+        for message in list(self._evictions()) if not self._has_real_objects() else ():
+            self._explain_nodes(message, None)
         namespaces = defaultdict[tuple[str, str], set[str | None]](set)
-        for kind, namespace, name in (*self._sightings, *map(_key_of, self.rows)):
+        for kind, namespace, name in (*self._sightings, *map(key_of, self.rows)):
             namespaces[kind, name] |= {namespace} - {None}
         for row in self.rows:
             row.subject = self._named(row.subject, namespaces)
         for sighting in list(self._sightings.values()):
             if not sighting.namespace and len(found := namespaces[sighting.kind, sighting.name]) == 1:
                 self.see(replace(sighting, namespace=next(iter(found))))
-        self._add_implied()
+        if not self._has_real_objects():
+            add_implied_pods(self._sightings, self.rows, self._oldest_events())
+        for sighting in list(implied_by_balancers(self._sightings)):
+            self.see(sighting)
 
     def earliest_end(self) -> datetime | None:
         """Its newest time, or a time of creation plus the age that another command gave."""
@@ -104,13 +109,15 @@ class Paste:
                 ends += [born_at + (shown.get("age") or ages.get(key, NOW))] if is_from_birth else []
         return max(filter(None, ends), default=None)
 
-    def objects(self, now: datetime) -> Iterator[Fields]:
+    def objects(self, now: datetime) -> Iterator[tuple[Fields, bool]]:
+        """Each with whether it is known not to exist."""
         ages = self._oldest_events()
         for key, sighting in self._sightings.items():
             shown = sighting.shown
-            born_at = shown.get("created_at") or shown.get("started_at")
+            born_at = shown.get("created_at") or shown.get("started_at") or min(_times_in(shown), default=None)
             age = max(shown.get("age") or NOW, ages.get(key, NOW), now - born_at if born_at else NOW)
-            yield _dated(build(sighting, age, bool(self.shows_events or shown.get("shows_events"))), now)
+            fields = build(sighting, age, bool(self.shows_events or shown.get("shows_events")))
+            yield _dated(fields, now), bool(shown.get("is_missing"))
 
     def unwell(self) -> list[Reference]:
         return [Reference(*key) for key, one in self._sightings.items() if _looks_unwell(one)]
@@ -134,7 +141,7 @@ class Paste:
     def _named_complaints(self) -> Iterator[Complaint]:
         """A line that does not name its object repeats one that does, or is of the only object that any names."""
         named = [one.message for one in self._complaints.values() if one.message.subject.namespace]
-        reasons, keys = {one.reason for one in named}, {_key_of(one.subject) for one in named}
+        reasons, keys = {one.reason for one in named}, {key_of(one.subject) for one in named}
         for complaint in self._complaints.values():
             subject, reason, _ = complaint.message
             if not subject.namespace and subject.kind != "Node" and reason in reasons:
@@ -152,79 +159,61 @@ class Paste:
             or (reason == "PastedError" and (told or len(self._complaints) > 1))
         ):
             return
-        if subject.kind == "Node":
+        if subject.kind == "Node" and reason != "FailedDraining":
             # The kubelet repeats it every few seconds while it holds.
             if not (last_at and self.last_logged_at and self.last_logged_at - last_at > _STALE_COMPLAINT):
-                self._explain_unready_nodes(subject.name, text, first_at)
+                self._explain_nodes(complaint.message, first_at)
             return
         first, last = (moment.isoformat() if moment else "0s" for moment in (first_at, last_at))
         self.rows.append(Row(subject, "Warning", reason, text, last, first, complaint.count))
 
-    def _explain_unready_nodes(self, name: str | None, text: str, first_at: datetime | None) -> None:
+    def _explain_nodes(self, message: Message, first_at: datetime | None) -> None:
+        """What a description says of a node stands, and so does a row's Ready."""
+        name, conditions = message.subject.name, node_conditions_told_by(message, first_at or NOW)
         unwell = (key[2] for key, one in self._sightings.items() if key[0] == "Node" and _looks_unwell(one))
         for node in [name] if name else list(unwell) or [UNNAMED]:
             known = self._sightings.get(("Node", None, node))
-            if not (known and (known.is_description or not _looks_unwell(known))):
-                unready = condition("Ready", False, first_at or NOW, reason="KubeletNotReady", message=text)
-                self.see(Sighting("Node", None, node, {"conditions": [unready], "created_at": first_at}, True))
+            is_news = not known or (not known.is_description and (_looks_unwell(known) or message.reason == "Pressure"))
+            if conditions and is_news:
+                self.see(Sighting("Node", None, node, {"conditions": conditions, "created_at": first_at}, True))
+
+    def _evictions(self) -> Iterator[Message]:
+        """An evicted pod tells of its node."""
+        nodes = {key: one.shown.get("node") for key, one in self._sightings.items()}
+        texts = [
+            *((one.shown.get("message"), nodes[key]) for key, one in self._sightings.items()),
+            *(
+                (row.message, row.subject.name if row.subject.kind == "Node" else nodes.get(key_of(row)))
+                for row in self.rows
+                if row.reason in ("Evicted", "EvictionThresholdMet")
+            ),
+        ]
+        for text, node in islice(filter(itemgetter(0), texts), MAX_MESSAGES):
+            if (message := recognize(text)) and message.reason == "Pressure":
+                yield message._replace(subject=Reference("Node", None, node))
 
     def _named(self, subject: Reference, namespaces: dict[tuple[str, str], set[str | None]]) -> Reference:
-        kind, namespace, name = _key_of(subject)
+        kind, namespace, name = key_of(subject)
         if name == UNNAMED:
             unwell = [key for key, one in self._sightings.items() if key[0] == kind and _looks_unwell(one)][:2]
             return Reference(*unwell[0]) if len(unwell) == 1 else Reference(kind, namespace, name)
         found = namespaces.get((kind, name), set())
         return Reference(kind, namespace or (next(iter(found)) if len(found) == 1 else None), name)
 
-    def _add_implied(self) -> None:
-        for (kind, namespace, name), one in list(self._sightings.items()):
-            if kind == "Service" and one.shown.get("has_endpoints") is not None:
-                self.see(Sighting("Endpoints", namespace, name, {"has_endpoints": one.shown["has_endpoints"]}))
-        # Only a pod waits for a claim, so one stands for those that use it.
-        claims = {
-            _key_of(row)
-            for row in self.rows
-            if row.reason in ("ProvisioningFailed", "ExternalProvisioning", "FailedBinding")
-        }
-        ages = self._oldest_events()
-        has_refusals = any("olume" in row.message for row in self.rows if row.reason == "FailedScheduling")
-        for key in sorted(claims if not self._has_real_objects() else (), key=str):
-            claim = self._sightings.get(key)
-            if claim and claim.shown.get("status") != "Pending":
-                continue
-            pending = self._pending_pods(key[1]) if len(claims) == 1 else []
-            users = (claim and claim.shown.get("users")) or (pending if len(pending) == 1 else [])
-            for user in users or [UNNAMED] * (not has_refusals):
-                pod = self._sightings.setdefault(
-                    ("Pod", key[1], user),
-                    Sighting("Pod", key[1], user, {"status": "Pending", "age": ages.get(key)}),
-                )
-                pod.shown["claims"] = pod.shown.get("claims") or [key[2]]
-
     def _has_real_objects(self) -> bool:
         return bool(self._real.keys() - {"Log"})
-
-    def _pending_pods(self, namespace: str | None) -> list[str]:
-        pods = (one for key, one in self._sightings.items() if key[:2] == ("Pod", namespace))
-        return [one.name for one in pods if one.shown.get("status") == "Pending"]
 
     def _oldest_events(self) -> dict[Key, timedelta]:
         ages: dict[Key, timedelta] = {}
         for row in self.rows:
             if ":" not in row.last:
-                ages[_key_of(row)] = max(ages.get(_key_of(row), NOW), age_of(row.first or ""), age_of(row.last))
+                ages[key_of(row)] = max(ages.get(key_of(row), NOW), age_of(row.first or ""), age_of(row.last))
         return ages
 
     def _was_refused(self, key: Key) -> bool:
         return len(self._sightings) > MAX_MESSAGES or any(
-            row.reason == "FailedScheduling" and _key_of(row) == key for row in self.rows[:MAX_MESSAGES]
+            row.reason == "FailedScheduling" and key_of(row) == key for row in self.rows[:MAX_MESSAGES]
         )
-
-
-def _key_of(source: Row | Reference) -> Key:
-    subject = source.subject if isinstance(source, Row) else source
-    kind = subject.kind or ""
-    return kind, None if kind in CLUSTER_SCOPED else subject.namespace, subject.name or UNNAMED
 
 
 def _joined(old: Sighting, new: Sighting) -> Sighting:
@@ -247,6 +236,7 @@ def _looks_unwell(sighting: Sighting) -> bool:
     unmet = {one["type"] for one in shown.get("conditions") or () if one.get("status") != "True"}
     if kind == "Pod":
         is_ready = "Ready" not in unmet and shown.get("ready") == shown.get("container_count")
+        is_ready &= shown.get("readiness_gates") != [UNNAMED]
         return status not in ("Completed", "Succeeded") and not (status == "Running" and is_ready)
     if kind in ("Node", "NodeClaim"):
         return (
@@ -262,7 +252,7 @@ def _looks_unwell(sighting: Sighting) -> bool:
     return status in ("Pending", "Lost") or any(count < (shown.get("wanted") or 0) for count in counts)
 
 
-def _times_in(shown: Fields) -> list[datetime | None]:
+def _times_in(shown: Fields) -> list[datetime]:
     states = [one.get(key) or {} for one in shown.get("containers") or () for key in ("State", "Last State")]
     times = [
         one.get(key) for one in shown.get("conditions") or () for key in ("lastHeartbeatTime", "lastTransitionTime")

@@ -20,11 +20,13 @@ _JOURNAL = re.compile(
 _DELETED = re.compile(r'(?P<kind>[\w.]{1,80}) "(?P<name>[\w.-]{1,253})" (?:force )?deleted')
 # Prose that names an error to say that it is not the trouble.
 _RULED_OUT = re.compile(r"\b(?:is not the|isn't|used to|no longer|(?:is|was|been) (?:fixed|solved|resolved))\b", re.I)
-# The models read these from the log itself.
-_KNOWN_LB_LINE = re.compile(r"error processing service \S+/\S+ \(|Reconciler error|Event occurred|Event\(v1\.")
+# The models read these from the log itself. They leave out an IngressGroup, which has no namespace.
+_KNOWN_LB_LINE = re.compile(
+    r'error processing service \S+/\S+ \(|Reconciler error(?!.*"namespace":"")|Event occurred|Event\(v1\.'
+)
 _ERROR = re.compile(
     r"fail|err|unable|not (?:ready|healthy|init|found)|back-off|available|forbidden|denied|exceed|unbound|waiting for"
-    r"|uninit",
+    r"|uninit|evict|reclaim|pressure|low on|had condition|posting|posted|is down|schedul|scale-up|OOMKilled|toomany",
     re.I,
 )
 

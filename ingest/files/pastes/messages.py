@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from ingest.files.pastes.shapes import Fields, Moment, condition
 from ingest.records.parts import Reference
 
 MAX_MESSAGE = 4000
@@ -21,6 +22,8 @@ _WORDINGS = [
         ("Pod FailedScheduling", r"\d{1,6}/\d{1,6} nodes are available|no nodes available to schedule"),
         ("Pod FailedScheduling", r"Failed to schedule pod,|running PreBind plugin"),
         ("Pod FailedScheduling", r"pod has unbound (immediate )?PersistentVolumeClaims"),
+        ("Pod FailedScheduling", r"Could not schedule pod, "),
+        ("Pod NotTriggerScaleUp", r"pod didn't trigger scale-up"),
         ("Pod NetworkNotReady", r"network is not ready: "),
         ("Pod FailedCreatePodSandBox", r"Failed (to )?create (pod sandbox|a sandbox for pod)"),
         ("Pod FailedCreatePodSandBox", r"failed to set ?up (network for sandbox|sandbox container|pod )"),
@@ -31,18 +34,42 @@ _WORDINGS = [
         ("Pod FailedMount", r"MountVolume\.\w{1,20} failed|Unable to (attach or )?mount volumes"),
         ("Pod Failed", r'Error: (secret|configmap) "[\w.-]{1,253}" not found'),
         ("Pod Failed", r"Error: (couldn't find key|container has runAsNonRoot)"),
+        ("Pod Failed", r"Error: failed to (start container|create containerd (task|container)|generate container)"),
+        ("Pod Unhealthy", r"(Liveness|Readiness|Startup) probe (failed|errored)"),
+        ("PersistentVolumeClaim FailedBinding", r"no persistent volumes available for this claim"),
         ("PersistentVolumeClaim ProvisioningFailed", r"failed to provision volume"),
         ("PersistentVolumeClaim ProvisioningFailed", r'storageclass\.storage\.k8s\.io "[\w.-]{1,253}" not found'),
         ("PersistentVolumeClaim ExternalProvisioning", r"waiting for a volume to be created"),
         ("Node NetworkNotReady", r"(container )?runtime network not ready|NetworkPluginNotReady"),
         ("Node NetworkNotReady", r"cni (plugin not initialized|config uninitialized)"),
         ("Node KubeletNotReady", r"PLEG is not healthy: pleg was last seen|failed to run Kubelet"),
+        ("Node KubeletNotReady", r"container runtime (is down|status check may not have completed)"),
+        ("Node NodeStatusUnknown", r"Kubelet (stopped|never) post(ing|ed) node status"),
+        (
+            "Node Pressure",
+            r"The node (was low on resource|had condition): |Attempting to reclaim|kubelet has disk pres",
+        ),
+        ("Node FailedDraining", r"error when evicting pod|Cannot evict pod as it would violate"),
     ]
 ]
-# What the kubelet and containerd log, which the Event would begin with these words.
+_PULL_ERROR = (
+    r"failed to resolve reference|pull access denied for|manifest for \S{1,300} not found|trying and failing to pull"
+    r"|toomanyrequests: You have reached"
+)
+_CNI_ERROR = (
+    r"plugin type=\S{1,100} (name=\S{1,100} )?failed \(add\)|failed to allocate for range \d"
+    r"|no available IP(/Prefix)? addresses|loadFlannelSubnetEnv failed"
+)
+# What the kubelet, containerd and controllers log, which the Event would begin with these words.
 _LOGGED = [
     ("Pod", "Failed", "Failed to pull image: ", re.compile(r"failed to pull and unpack image|(?<=ErrImagePull: )")),
+    ("Pod", "Failed", "Failed to pull image: ", re.compile(_PULL_ERROR)),
     ("Pod", "FailedCreatePodSandBox", "Failed to create pod sandbox: ", re.compile(r"(?<=CreatePodSandboxError: )")),
+    ("Pod", "FailedCreatePodSandBox", "Failed to create pod sandbox: ", re.compile(_CNI_ERROR)),
+    ("Pod", "FailedScheduling", "Failed to schedule pod, ", re.compile(r'(?<="error":")(?=incompatible with node)')),
+    ("Pod", "Failed", "Error: ", re.compile(r"OCI runtime create failed|(?<=[rR]eason: )OOMKilled")),
+    ("Service", "AllocationFailed", "Failed to allocate IP: ", re.compile(r'(?<="error":")(?=.*"op":"allocateIP)')),
+    ("Ingress", "FailedDeployModel", "", re.compile(r'(?<="namespace":"","error":")')),
     ("Pod", "BackOff", "Back-off restarting failed container: ", re.compile(r"back-off \w{1,10} restarting failed")),
     (
         "ReplicaSet",
@@ -63,13 +90,18 @@ _SUBJECTS = {
         rf'\b(?:[Pp]od[= ]"?|Successfully assigned )(?P<namespace>{_NAME})/(?P<name>{_NAME})',
         rf'\b[Pp]od[= ]"?(?P<name>{_NAME})_(?P<namespace>{_NAME})',
         rf"Metadata\{{Name:(?P<name>{_NAME}),Uid:[\w-]{{0,64}},Namespace:(?P<namespace>{_NAME})",
+        rf'container "{_NAME}" in pod "(?P<name>{_NAME})"',
+        rf'"Pod":\{{"name":"(?P<name>{_NAME})","namespace":"(?P<namespace>{_NAME})"',
         rf"pod \((?P<name>{_NAME})\) failed to fit",
         rf'network for pod "(?P<name>{_NAME})"|Successfully assigned (?P<old>{_NAME}) to',
     ],
     "Service": [rf'(?:[Ss]ervice[ =(]"?|IP for ")(?P<namespace>{_NAME})/(?P<name>{_NAME})'],
-    "Ingress": [rf'[Ii]ngress:?[ =]"?(?P<namespace>{_NAME})/(?P<name>{_NAME})'],
+    "Ingress": [
+        rf'[Ii]ngress:?[ =]"?(?P<namespace>{_NAME})/(?P<name>{_NAME})',
+        rf'"name":"(?P<name>{_NAME})","namespace":""',
+    ],
     "ReplicaSet": [rf'pods "(?P<name>{_NAME}-[a-z0-9]*\d[a-z0-9]*?)-(?:[a-z0-9]{{5}})?" is forbidden'],
-    "Node": [rf"\bNode (?P<name>{_NAME}) (?:status is now|event:)"],
+    "Node": [rf"\bNode (?P<name>{_NAME}) (?:status is now|event:)", rf'drain(?:ing)? node "(?P<name>{_NAME})"'],
 }
 # How controllers log the Events that they write.
 _LOGGED_SUBJECT = re.compile(
@@ -77,6 +109,11 @@ _LOGGED_SUBJECT = re.compile(
     rf'"?name"?:"(?P<name>{_NAME})"',
     re.I,
 )
+_PRESSURES = {
+    "DiskPressure": r"ephemeral-storage|nodefs|imagefs|inodes|DiskPressure|disk pressure",
+    "MemoryPressure": r"\bmemory\b|MemoryPressure",
+    "PIDPressure": r"\bpids\b|PIDPressure",
+}
 _KINDS_BY_REASON = [
     ("Service", r".*LoadBalancer.*|AllocationFailed|IPAllocated|nodeAssigned"),
     ("Ingress", r"Failed(Build|Deploy)Model|SuccessfullyReconciled|Sync|Translate|IPChanged"),
@@ -118,6 +155,14 @@ def subject_in(kind: str, text: str) -> Reference:
     return Reference(kind)
 
 
+def node_conditions_told_by(message: Message, since: Moment) -> list[Fields]:
+    if message.reason == "Pressure":
+        return [condition(type_, True, since) for type_, words in _PRESSURES.items() if re.search(words, message.text)]
+    if message.reason == "NodeStatusUnknown":
+        return [condition("Ready", False, since, status="Unknown", reason=message.reason, message=message.text)]
+    return [condition("Ready", False, since, reason="KubeletNotReady", message=message.text)]
+
+
 def kind_with_reasons(reasons: list[str]) -> str:
     """A node's pods are told `NodeNotReady` too."""
     kinds = [next((kind for kind, pattern in _KINDS_BY_REASON if re.fullmatch(pattern, one)), "Pod") for one in reasons]
@@ -131,4 +176,8 @@ def _from(text: str, start: int) -> str:
         return rest.removesuffix("'").replace("''", "'")
     if before.count("`") % 2:
         return rest.partition("`")[0]
-    return _NEXT_KEY.split(rest)[0] if '="' in before or '":' in before or before.endswith('"') else rest
+    if before.endswith("**"):
+        return rest.partition("**")[0]
+    rest = _NEXT_KEY.split(rest)[0] if '="' in before or '":' in before or before.endswith('"') else rest
+    # The kubelet logs its errors as a list.
+    return rest[:-1] if rest.endswith(("]", "}")) and not re.search(r"[\[{]", rest) else rest

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ingest.files.event_rows import age_of
 from ingest.files.pastes.commands import Command, kind_named
-from ingest.files.pastes.shapes import Fields, Sighting, number_of, value_of
+from ingest.files.pastes.shapes import UNNAMED, Fields, Sighting, number_of, value_of
 
 MAX_ROW = 4000
 
@@ -134,6 +134,7 @@ def _shown(kind: str, cells: dict[str, str]) -> Fields:
             "ready": number_of(ready),
             "container_count": number_of(of),
             "restarts": number_of(restarts),
+            "readiness_gates": [UNNAMED] if len(set((cell("READINESS GATES") or "").split("/"))) > 1 else None,
             "restarted": age_of(last) if last else None,
         }
     if kind == "Service":

@@ -14,6 +14,8 @@ _FAILED = (
     "DeadlineExceeded",
     "Failed",
 )
+# Nothing is known of the containers of such a pod.
+_LOST = ("Unknown", "NodeLost")
 _UNNAMED_INIT = f"{UNNAMED}-init"
 _KILLED = 137
 _CRASHING = ("CrashLoopBackOff", "Error", "OOMKilled", "RunContainerError", "StartError", "ContainerCannotRun")
@@ -34,15 +36,17 @@ def pod_fields(shown: Fields, created_at: Moment, age: timedelta) -> Fields:
     started_at = shown.get("started_at") or created_at
     phase = _phase(status, main, bool(shown.get("conditions") or described))
     restarts = max((one["restartCount"] for one in (*main, *inits)), default=0)
-    is_ready = (
-        told["Ready"]["status"] == "True" if "Ready" in told else bool(main) and all(one["ready"] for one in main)
-    )
+    gates = shown.get("readiness_gates") or [type_ for type_ in told if "/" in type_]
+    are_containers_ready = bool(main) and all(one["ready"] for one in main)
+    is_ready = told["Ready"]["status"] == "True" if "Ready" in told else are_containers_ready and UNNAMED not in gates
     unready_since = started_at if age <= YOUNG or phase == "Pending" else min(age, _back_off_before(restarts))
+    # Then its node was lost, at a time that the pod does not show.
+    unready_since = NOW if are_containers_ready and not gates else unready_since
     conditions = [condition("PodScheduled", is_bound, started_at if is_bound else created_at)]
     if is_bound:
         conditions += [
-            condition(type_, is_ready, started_at if is_ready else unready_since)
-            for type_ in ("Ready", "ContainersReady")
+            condition(type_, is_true, started_at if is_true else unready_since)
+            for type_, is_true in (("Ready", is_ready), ("ContainersReady", is_ready or are_containers_ready))
         ]
         conditions = [one | {"status": told.get(one["type"], one)["status"]} for one in conditions]
         conditions += [
@@ -66,7 +70,7 @@ def pod_fields(shown: Fields, created_at: Moment, age: timedelta) -> Fields:
             "initContainers": [spec for spec, section in specs if section == "Init Containers"]
             or [{"name": one["name"]} for one in inits]
             or None,
-            "readinessGates": [{"conditionType": type_} for type_ in told if "/" in type_] or None,
+            "readinessGates": [{"conditionType": type_} for type_ in gates] or None,
             "volumes": [
                 {"name": name, "persistentVolumeClaim": {"claimName": name}} for name in shown.get("claims") or ()
             ],
@@ -93,6 +97,8 @@ def _phase(status: str, main: list[Fields], is_described: bool) -> str:
         return "Failed"
     if is_described and status in ("Pending", "Running"):
         return status
+    if status in _LOST:
+        return "Running"
     has_waited = any("waiting" in one["state"] and not one["restartCount"] for one in main)
     return "Running" if main and not has_waited else "Pending"
 
@@ -104,13 +110,15 @@ def _back_off_before(restarts: int) -> timedelta:
 
 def _statuses_of_row(shown: Fields, created_at: Moment, age: timedelta) -> list[Fields]:
     status, restarts = shown.get("status") or "", shown.get("restarts") or 0
-    if status in ("Pending", "SchedulingGated", "Completed", "Succeeded", "", *_FAILED) or status.startswith("OutOf"):
+    if status in ("Pending", "SchedulingGated", "Completed", "Succeeded", "", *_LOST, *_FAILED) or status.startswith(
+        "OutOf"
+    ):
         return []
     last_at = shown.get("restarted") or NOW
     is_ready = shown.get("ready") == shown.get("container_count")
     word = status.removeprefix("Init:")
     own: Fields = {"name": UNNAMED, "restartCount": restarts, "ready": is_ready, "started": True}
-    if word in ("Running", "Terminating", "NotReady", "Unknown", "NodeLost") or re.fullmatch(r"\d+/\d+", word):
+    if word in ("Running", "Terminating", "NotReady") or re.fullmatch(r"\d+/\d+", word):
         # Only a recent restart says anything about a pod that runs.
         own["restartCount"] = restarts * (not is_ready and last_at <= timedelta(minutes=10))
         own["state"] = {"running": {"startedAt": last_at if own["restartCount"] else created_at}}

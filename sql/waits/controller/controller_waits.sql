@@ -7,8 +7,14 @@ with unable_to_list as (
     select
         errors.cluster, errors.subject, started_at, last_at as known_until, text as detail, 'log' as source,
         coalesce(pods.workload, errors.subject) as workload,
-        coalesce(pods.controller, controller_name(concat(errors.namespace, '/', without_pod_suffix(errors.pod))), if(contains(errors.pod, 'scheduler'), 'kube-scheduler', null))
-            as controller,
+        coalesce(
+            pods.controller,
+            -- A pasted log does not name its pod, but a refusal names the ServiceAccount.
+            controller_name(concat(
+                errors.namespace, '/', without_pod_suffix(errors.pod), if(errors.namespace is null, ' /' || regexp_extract(text, 'serviceaccount:[\w-]+:([\w.-]+)', 1), '')
+            )),
+            if(contains(errors.pod, 'scheduler'), 'kube-scheduler', null)
+        ) as controller,
         -- A reflector tries again within a minute, and says nothing when it succeeds.
         if(seconds_between(last_at, logs.ended_at) > 180 and logs.ended_at is not null, last_at, null) as ended_at,
         is_recent(last_at, data_end) as is_still_reported,

@@ -4,7 +4,8 @@ with gaps as (
     select
         *,
         coalesce(likeness >= 0.8, false) as has_near_pods,
-        if(has_pods or is_wanted or link is not null, 'no_endpoints', 'no_pods') as lack,
+        -- A paste cannot show that there are no such pods.
+        if(has_pods or is_wanted or link is not null or (not has_near_pods and list_contains(pasted_kinds, 'Service')), 'no_endpoints', 'no_pods') as lack,
         list_contains(kinds, 'Deployment') or list_contains(kinds, 'StatefulSet') as are_workloads_known,
         -- A dump does not say since when a Service has had no endpoints.
         case

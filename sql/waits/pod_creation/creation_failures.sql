@@ -6,7 +6,8 @@ with failures as (
         -- An Event that recurs after days keeps its first time. The controller retries within 1,000 s.
         greatest(first_seen_at, plus_seconds(last_seen_at, -1000 * (occurrences - 1))) as failed_from
     from warnings
-    where reason = 'FailedCreate' and regexp_matches(subject, '^(ReplicaSet|StatefulSet|DaemonSet|Job|ReplicationController)/')
+    where reason in ('FailedCreate', 'ReplicaSetCreateError')
+        and regexp_matches(subject, '^(Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|ReplicationController)/')
         -- A conflict with another writer is mended by the next retry.
         and not regexp_matches(message, 'is being terminated|already exists|Operation cannot be fulfilled')
 ),

@@ -1,4 +1,4 @@
--- One row per wait of a pod on its node that is open, or lasted a minute.
+-- One row per wait of a pod on its node that is open, lasted a minute, or is known only from warnings.
 -- key: cluster, wait_id
 select
     cluster, wait_id, stage, waits.subject, waits.workload, pod_uid, waits.node, started_at, waits.known_until, is_overdue, unready_container, gate,
@@ -11,4 +11,4 @@ select
     waits.subject || if(waits.workload = waits.subject, '', ' of ' || waits.workload) as title
 from (from pod_start_waits union all by name from pod_readiness_waits) as waits
 left join notable_pods using (cluster, pod_uid)
-where is_overdue or is_open or seconds_between(started_at, waits.known_until) >= 60
+where is_overdue or is_open or pod_uid is null or seconds_between(started_at, waits.known_until) >= 60
