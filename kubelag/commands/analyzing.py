@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ingest.files.record_builder import Summary
     from ingest.lake.layout import Lake
     from ingest.records.record import Sink
+    from kubelag.commands.fragment_sink import FragmentSink
 
 MAX_INCIDENTS_TOLD = 10
 
@@ -49,18 +50,19 @@ def analyze(
 
     from ingest.lake.layout import Lake
     from kubelag.commands.fragment_sink import FragmentSink
-    from kubelag.commands.fragments import is_fragment
 
     catalog = models.catalog()
     with tempfile.TemporaryDirectory(prefix="kubelag-") as folder:
         lake = Lake.create(folder)
         with FragmentSink(lake, catalog) as sink:
+            from kubelag.commands.fragments import is_fragment
+
             if paths:
                 cluster = source.cluster or DEFAULT_CLUSTER
                 summary = read_files(paths, cluster, sink, captured_at, list_skipped)
                 if is_fragment(summary) and not (namespace or sink.has_landed):
                     print(describe_import(summary, list_skipped))
-                    return _tell_fragment(sink.session(), summary, out)
+                    return _tell_fragment(sink, summary, out)
                 note_rejected(summary, sink.land().rejected)
                 print(describe_import(summary, list_skipped))
             else:
@@ -73,13 +75,12 @@ def analyze(
     return None
 
 
-def _tell_fragment(session: "Session", summary: "Summary", out: Path) -> None:
+def _tell_fragment(sink: "FragmentSink", summary: "Summary", out: Path) -> None:
+    from analytics.report.rendering import render_fragment
     from kubelag.commands.fragments import tell_fragment
 
-    verdict, lines = tell_fragment(session, summary)
+    verdict, lines = tell_fragment(sink.session(), summary)
     print("\n".join(["", verdict, *lines, ""]))
-    from analytics.report.rendering import render_fragment
-
     deliver(render_fragment(verdict, lines), out)
 
 

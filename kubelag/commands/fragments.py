@@ -22,6 +22,7 @@ def is_fragment(summary: Summary) -> bool:
 
 def tell_fragment(session: Session, summary: Summary) -> tuple[str, list[str]]:
     """Returns the verdict, and what follows it."""
+    session.builder.build(["incidents", "unchecked_reasons"])
     incidents = session.rows(
         "select * from incidents where not is_muted"
         " order by status <> 'open', status = 'recovered', impact_order(impact), len(affected) desc, started_at"
