@@ -137,9 +137,10 @@ class ValueReader:
             self._loose.read_logged(json.dumps(value, default=str, separators=(",", ":")), Command())
         if entry and self._logs.add_entry(self._logs.source, entry):
             return
-        if not (entry and entry.level and self.is_paste):
+        if entry and entry.level and self.is_paste:
+            self._logs.add_timeless(entry)
+        elif not (self.is_paste and self._loose.try_part(value)):
             raise Unusable(UNRECOGNIZED)
-        self._logs.add_timeless(entry)
 
     def _read_notification(self, value: Fields) -> None:
         if value["type"] in ("BOOKMARK", "ERROR"):

@@ -6,7 +6,7 @@ with errors as (
     -- Where pods are in the data, such a pod is gone.
     anti join (select cluster from observed_spans where source = 'pods') using (cluster)
     where subject like 'Pod/%' and (reason <> 'Unhealthy' or starts_with(event_uid, 'rebuilt')) and pod_error(reason || ': ' || message) is not null
-        and (cluster, coalesce(namespace_of(subject), '')) not in (select cluster, coalesce(namespace, '') from daily_pods where not starts_with(pod_uid, 'pasted'))
+        and (cluster, coalesce(namespace_of(subject), '')) not in (select cluster, coalesce(namespace, '') from daily_pods where not is_pasted_uid(pod_uid))
         and (cluster, subject) not in (select cluster, subject from pasted_objects)
 ),
 

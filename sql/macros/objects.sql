@@ -37,3 +37,6 @@ create macro is_workload_of_driver(workload, driver) as list_has_any(
     ],
     regexp_split_to_array(regexp_replace(lower(workload), 'azure(disk|file)|(rbd|cephfs)plugin|(pd)csi', '\1\2\3'), '[^a-z0-9]+')
 );
+
+-- Of an object that was rebuilt from a table or a description. What it lacks may only have been cut off.
+create macro is_pasted_uid(uid) as starts_with(uid, 'pasted');

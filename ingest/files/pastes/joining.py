@@ -12,7 +12,7 @@ from ingest.files.event_rows import Row, age_of
 from ingest.files.pastes.building import build
 from ingest.files.pastes.description_fields import date_of
 from ingest.files.pastes.implied import Key, add_implied_pods, implied_by_balancers, key_of
-from ingest.files.pastes.messages import Message, node_conditions_told_by, recognize
+from ingest.files.pastes.messages import Message, node_state_told_by, recognize
 from ingest.files.pastes.shapes import CLUSTER_SCOPED, NOW, UNNAMED, Fields, Sighting
 from ingest.records.parts import Object, Reference
 
@@ -20,6 +20,7 @@ MAX_OBJECTS = 200_000
 MAX_MESSAGES = 10_000
 # With more real objects of a kind than this, the import is a dump, whose tables only repeat them.
 MAX_REAL_BESIDE_PASTED = 5
+_WHILE_READY = ("Pressure", "Uninitialized")
 _STALE_COMPLAINT = timedelta(minutes=2)
 
 
@@ -94,6 +95,8 @@ class Paste:
                 self.see(replace(sighting, namespace=next(iter(found))))
         if not self._has_real_objects():
             add_implied_pods(self._sightings, self.rows, self._oldest_events())
+            for row in (row for row in self.rows if row.subject.name == UNNAMED):
+                row.subject = self._named(row.subject, namespaces)
         for sighting in list(implied_by_balancers(self._sightings)):
             self.see(sighting)
 
@@ -169,13 +172,15 @@ class Paste:
 
     def _explain_nodes(self, message: Message, first_at: datetime | None) -> None:
         """What a description says of a node stands, and so does a row's Ready."""
-        name, conditions = message.subject.name, node_conditions_told_by(message, first_at or NOW)
+        name, state = message.subject.name, node_state_told_by(message, first_at or NOW)
         unwell = (key[2] for key, one in self._sightings.items() if key[0] == "Node" and _looks_unwell(one))
         for node in [name] if name else list(unwell) or [UNNAMED]:
             known = self._sightings.get(("Node", None, node))
-            is_news = not known or (not known.is_description and (_looks_unwell(known) or message.reason == "Pressure"))
-            if conditions and is_news:
-                self.see(Sighting("Node", None, node, {"conditions": conditions, "created_at": first_at}, True))
+            is_news = not known or (
+                not known.is_description and (_looks_unwell(known) or message.reason in _WHILE_READY)
+            )
+            if state and is_news:
+                self.see(Sighting("Node", None, node, state | {"created_at": first_at}, True))
 
     def _evictions(self) -> Iterator[Message]:
         """An evicted pod tells of its node."""

@@ -1,12 +1,14 @@
 """Reads the errors in a node's journal, in log lines that no model knows, and in lines that stand alone."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from ingest.files.pastes.commands import Command, kind_named
 from ingest.files.pastes.joining import Paste
 from ingest.files.pastes.messages import recognize
+from ingest.files.pastes.shapes import UNNAMED, Fields, Sighting
 from ingest.files.record_builder import with_year
 from ingest.records.log_formats import TIME_PATTERN, UNKNOWN_YEAR, parse_entry, parse_time, split_stamp
 from ingest.records.parts import Reference
@@ -24,9 +26,12 @@ _RULED_OUT = re.compile(r"\b(?:is not the|isn't|used to|no longer|(?:is|was|been
 _KNOWN_LB_LINE = re.compile(
     r'error processing service \S+/\S+ \(|Reconciler error(?!.*"namespace":"")|Event occurred|Event\(v1\.'
 )
+_ERROR_LEVEL = re.compile(r'^E\d{4} |"level":"error"|level=error', re.I)
+# Every known message has one of these words. It spares most lines the search for them.
 _ERROR = re.compile(
     r"fail|err|unable|not (?:ready|healthy|init|found)|back-off|available|forbidden|denied|exceed|unbound|waiting for"
-    r"|uninit|evict|reclaim|pressure|low on|had condition|posting|posted|is down|schedul|scale-up|OOMKilled|toomany",
+    r"|uninit|has conditions|had condition|timed out|evict|reclaim|pressure|low on|post(?:ing|ed)|is down|schedul"
+    r"|scale-up|OOMKilled|toomany|could not|may not have",
     re.I,
 )
 
@@ -64,16 +69,33 @@ class LooseLineReader:
             return True
         return not _RULED_OUT.search(line[:200].partition(": ")[0]) and self._read(line, None, command)
 
+    def try_part(self, value: Fields) -> bool:
+        """Reads a part of an object, such as `jq .status` prints."""
+        parts = list(_parts_of(value))
+        lists = [part["taints"] for part in parts if isinstance(part.get("taints"), list)]
+        taints = [f"{one.get('key')}:{one.get('effect')}" for some in lists for one in some if isinstance(one, dict)]
+        if taints:
+            self._paste.see(Sighting("Node", None, UNNAMED, {"taints": sorted(set(taints))}, True))
+        texts = [f"reason: {part.get('reason')} {part.get('message') or ''}" for part in parts if "reason" in part]
+        return any([*(self._read(text, None, Command()) for text in texts), taints])
+
     def _read(self, text: str, at: datetime | None, command: Command) -> bool:
         if at and at.year == UNKNOWN_YEAR:
             at = with_year(at, self._saved_at)
         if at:
             self._paste.last_logged_at = max(at, self._paste.last_logged_at or at)
         message = recognize(text) if _ERROR.search(text[:4000]) else None
-        if not message or (at and message.reason == "PastedError"):
+        if not message or (at and message.reason == "PastedError" and not _ERROR_LEVEL.search(text[:200])):
             return False
         subject = message.subject
         if not subject.name and command.kind == subject.kind:
             subject = Reference(subject.kind, command.namespace, command.name)
         self._paste.complain(message._replace(subject=subject), at)
         return True
+
+
+def _parts_of(value: object) -> Iterator[Fields]:
+    if isinstance(value, dict):
+        yield value
+    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _parts_of(child)

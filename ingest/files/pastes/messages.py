@@ -26,6 +26,11 @@ _WORDINGS = [
         ("Pod NotTriggerScaleUp", r"pod didn't trigger scale-up"),
         ("Pod NetworkNotReady", r"network is not ready: "),
         ("Pod FailedCreatePodSandBox", r"Failed (to )?create (pod sandbox|a sandbox for pod)"),
+        ("Pod FailedCreatePodSandBox", r'failed to "(CreatePodSandbox|SetupNetwork)" for|Failed to create sandbox for'),
+        (
+            "Pod FailedCreatePodSandBox",
+            r"(Create|Run)PodSandbox (for|from) .{1,400} failed|Error adding pod to network",
+        ),
         ("Pod FailedCreatePodSandBox", r"failed to set ?up (network for sandbox|sandbox container|pod )"),
         ("Pod FailedCreatePodSandBox", r"(?:add cmd: )?failed to assign an IP address to container"),
         ("Pod Failed", r"Failed to pull image"),
@@ -41,20 +46,28 @@ _WORDINGS = [
         ("PersistentVolumeClaim ProvisioningFailed", r'storageclass\.storage\.k8s\.io "[\w.-]{1,253}" not found'),
         ("PersistentVolumeClaim ExternalProvisioning", r"waiting for a volume to be created"),
         ("Node NetworkNotReady", r"(container )?runtime network not ready|NetworkPluginNotReady"),
-        ("Node NetworkNotReady", r"cni (plugin not initialized|config uninitialized)"),
+        ("Node NetworkNotReady", r"cni (plugin not initialized|config uninitialized|config load failed)"),
+        ("Node NetworkNotReady", r"Unable to update cni config"),
         ("Node KubeletNotReady", r"PLEG is not healthy: pleg was last seen|failed to run Kubelet"),
-        ("Node KubeletNotReady", r"container runtime (is down|status check may not have completed)"),
+        ("Node KubeletNotReady", r"container runtime (is down|status check may not|sanity check failed|not ready)"),
+        ("Node KubeletNotReady", r"Failed to start ContainerManager|Failed to initialize CSINode"),
         ("Node NodeStatusUnknown", r"Kubelet (stopped|never) post(ing|ed) node status"),
         (
             "Node Pressure",
             r"The node (was low on resource|had condition): |Attempting to reclaim|kubelet has disk pres",
         ),
+        ("Node Pressure", r"node has conditions: \[|must evict pod\(s\) to reclaim"),
+        ("Node Uninitialized", r"error syncing '\S{1,253}': failed to get (instance metadata|provider ID|node modif)"),
+        ("ConfigMap ScaleUpFailed", r"Failed adding \d{1,9} nodes .{0,60}to group|Scale-up timed out for node group"),
         ("Node FailedDraining", r"error when evicting pod|Cannot evict pod as it would violate"),
     ]
 ]
 _PULL_ERROR = (
     r"failed to resolve reference|pull access denied for|manifest for \S{1,300} not found|trying and failing to pull"
-    r"|toomanyrequests: You have reached"
+    r"|toomanyrequests: You have reached|PullImage .{0,300}failed"
+)
+_CONTAINER_ERROR = (
+    r"OCI runtime create failed|(?<=[rR]eason: )OOMKilled|(?<=with )(CreateContainer(Config)?|RunContainer)Error: "
 )
 _CNI_ERROR = (
     r"plugin type=\S{1,100} (name=\S{1,100} )?failed \(add\)|failed to allocate for range \d"
@@ -67,7 +80,9 @@ _LOGGED = [
     ("Pod", "FailedCreatePodSandBox", "Failed to create pod sandbox: ", re.compile(r"(?<=CreatePodSandboxError: )")),
     ("Pod", "FailedCreatePodSandBox", "Failed to create pod sandbox: ", re.compile(_CNI_ERROR)),
     ("Pod", "FailedScheduling", "Failed to schedule pod, ", re.compile(r'(?<="error":")(?=incompatible with node)')),
-    ("Pod", "Failed", "Error: ", re.compile(r"OCI runtime create failed|(?<=[rR]eason: )OOMKilled")),
+    ("Pod", "Failed", "Error: ", re.compile(_CONTAINER_ERROR)),
+    ("Pod", "FailedAttachVolume", "AttachVolume.Attach failed: ", re.compile(r"Could not attach volume")),
+    ("PersistentVolumeClaim", "ProvisioningFailed", "failed to provision: ", re.compile("[Cc]ould not create volume")),
     ("Service", "AllocationFailed", "Failed to allocate IP: ", re.compile(r'(?<="error":")(?=.*"op":"allocateIP)')),
     ("Ingress", "FailedDeployModel", "", re.compile(r'(?<="namespace":"","error":")')),
     ("Pod", "BackOff", "Back-off restarting failed container: ", re.compile(r"back-off \w{1,10} restarting failed")),
@@ -79,7 +94,8 @@ _LOGGED = [
     ),
 ]
 _CLOUD_ERROR = re.compile(
-    r"(?=.*(?:load ?balanc|\bELB|forwarding.?rule|public ?ip|target ?group|subnet))"
+    r"(?=.*(?:load ?balanc|\bELB|forwarding.?rule|public ?ip|target.?(?:group|pool)|subnet|backend.?service"
+    r"|url.?map|IN_USE_ADDRESSES|security ?group|floating ?ip|frontend ?ip))"
     r"(?=.*(?:error|fail|exceed|denied|limit))",
     re.I,
 )
@@ -88,7 +104,7 @@ _NAME = r"[a-z0-9][a-z0-9.-]{0,251}[a-z0-9]"
 _SUBJECTS = {
     "Pod": [
         rf'\b(?:[Pp]od[= ]"?|Successfully assigned )(?P<namespace>{_NAME})/(?P<name>{_NAME})',
-        rf'\b[Pp]od[= ]"?(?P<name>{_NAME})_(?P<namespace>{_NAME})',
+        rf'(?:\b[Pp]od[= ]"?|\(")(?P<name>{_NAME})_(?P<namespace>{_NAME})',
         rf"Metadata\{{Name:(?P<name>{_NAME}),Uid:[\w-]{{0,64}},Namespace:(?P<namespace>{_NAME})",
         rf'container "{_NAME}" in pod "(?P<name>{_NAME})"',
         rf'"Pod":\{{"name":"(?P<name>{_NAME})","namespace":"(?P<namespace>{_NAME})"',
@@ -101,7 +117,10 @@ _SUBJECTS = {
         rf'"name":"(?P<name>{_NAME})","namespace":""',
     ],
     "ReplicaSet": [rf'pods "(?P<name>{_NAME}-[a-z0-9]*\d[a-z0-9]*?)-(?:[a-z0-9]{{5}})?" is forbidden'],
-    "Node": [rf"\bNode (?P<name>{_NAME}) (?:status is now|event:)", rf'drain(?:ing)? node "(?P<name>{_NAME})"'],
+    "Node": [
+        rf"\bNode (?P<name>{_NAME}) (?:status is now|event:)",
+        rf"""(?:drain(?:ing)? node "|error syncing ')(?P<name>{_NAME})["']""",
+    ],
 }
 # How controllers log the Events that they write.
 _LOGGED_SUBJECT = re.compile(
@@ -155,12 +174,15 @@ def subject_in(kind: str, text: str) -> Reference:
     return Reference(kind)
 
 
-def node_conditions_told_by(message: Message, since: Moment) -> list[Fields]:
+def node_state_told_by(message: Message, since: Moment) -> Fields:
+    if message.reason == "Uninitialized":
+        return {"taints": ["node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule"]}
     if message.reason == "Pressure":
-        return [condition(type_, True, since) for type_, words in _PRESSURES.items() if re.search(words, message.text)]
-    if message.reason == "NodeStatusUnknown":
-        return [condition("Ready", False, since, status="Unknown", reason=message.reason, message=message.text)]
-    return [condition("Ready", False, since, reason="KubeletNotReady", message=message.text)]
+        types = [type_ for type_, words in _PRESSURES.items() if re.search(words, message.text)]
+        return {"conditions": [condition(type_, True, since) for type_ in types]} if types else {}
+    is_lost = message.reason == "NodeStatusUnknown"
+    told = {"status": "Unknown", "reason": message.reason} if is_lost else {"reason": "KubeletNotReady"}
+    return {"conditions": [condition("Ready", False, since, message=message.text, **told)]}
 
 
 def kind_with_reasons(reasons: list[str]) -> str:

@@ -7,7 +7,7 @@ with refused as (
     select * replace (coalesce(blocker, if(detail is null, 'none', scheduler_blocker(scheduler_reasons(detail))), 'other') as blocker)
     from scheduling_waits
     left join usable_nodes using (cluster, wait_id)
-    where is_overdue or detail is not null
+    where is_overdue or detail is not null or is_pasted_uid(pod_uid)
 ),
 
 blocked as (
@@ -64,12 +64,12 @@ select
             when is_too_large then format('It requests {}, more than any node that it could use has.', replace(requests, ',', ', '))
             else 'It could also use ' || names_text(closed_nodes) || ', if that took pods.'
         end,
-        coalesce('The scheduler said: ' || quoted(detail), if(starts_with(pod_uid, 'pasted'), 'The text does not show the scheduler''s answer.', 'No scheduler has answered.')),
+        coalesce('The scheduler said: ' || quoted(detail), if(is_pasted_uid(pod_uid), 'The text does not show the scheduler''s answer.', 'No scheduler has answered.')),
         'The autoscaler said: ' || quoted(autoscaler_answer),
         claim_text
     ]) as summary,
     case
-        when blocker = 'none' and starts_with(pod_uid, 'pasted') then 'Workload owner: read the scheduler''s answer in the pod''s Events'
+        when blocker = 'none' and is_pasted_uid(pod_uid) then 'Workload owner: read the scheduler''s answer in the pod''s Events'
         when blocker = 'none' then 'Cluster operator: check that the scheduler named in the pod''s spec is running'
         when regexp_matches(autoscaler_answer, 'max (node group size|cluster|total)|exceed limits|limits? (exceeded|reached)') and is_too_large is not true
             then 'Pool owner: the autoscaler is at the maximum that it was given. Raise it, or have the workload''s owner ask for less'

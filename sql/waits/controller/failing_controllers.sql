@@ -19,6 +19,8 @@ with pod_waits as (
     from scheduling_waits
     left join (select cluster, wait_id, awaited_node, untolerated_taints from usable_nodes) using (cluster, wait_id)
     where controller is not null and (is_overdue or is_current)
+        -- One who pastes a controller's Pending pod asks what holds that pod.
+        and not is_pasted_uid(pod_uid)
 ),
 
 sound_replicas as (

@@ -4,7 +4,7 @@ with rejected as (
     select cluster, pod_uid, max(workload) as workload, max(node) as node, min(created_at) as created_at, max(failure) as failure
     from daily_pods
     where regexp_matches(failure, '^(OutOf\w+|UnexpectedAdmissionError|Node(Affinity|Ports|Name)|MatchNodeSelector|TaintToleration|\w+Forbidden|\w+(Affinity|Alignment)Error|AppArmor|\w+NotSupported|\w*Mismatch|VolumeAttachmentLimitExceeded)\b|Pod was rejected|The node had condition')
-        and (owner_kind is not null or starts_with(pod_uid, 'pasted')) and created_at is not null and not contains(failure, 'shutting down')
+        and (owner_kind is not null or is_pasted_uid(pod_uid)) and created_at is not null and not contains(failure, 'shutting down')
     group by all
 ),
 
@@ -49,4 +49,4 @@ select
 from (select *, sum(is_start::int) over (partition by cluster, workload order by created_at, pod_uid) as run from breaks)
 group by cluster, workload, run
 -- A dump does not show that such pods had run, but they were mostly made at once. A paste may show one of many.
-having (count(*) >= 3 and (count(distinct created_at) >= 3 or count(*) >= 50)) or bool_or(starts_with(pod_uid, 'pasted'))
+having (count(*) >= 3 and (count(distinct created_at) >= 3 or count(*) >= 50)) or bool_or(is_pasted_uid(pod_uid))
