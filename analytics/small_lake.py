@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 from analytics.builders import Builder
 from analytics.generated import UNION
@@ -12,8 +13,8 @@ from analytics.sqltext import sources_in
 
 # Up to here, all records fit in memory many times over.
 MAX_RECORDS = 10_000
-# More than two cores can use, since some wait for their inputs.
-THREADS = 6
+# Seldom are more models ready at once.
+THREADS = 4
 
 
 class SmallLakeBuilder(Builder):
@@ -24,15 +25,17 @@ class SmallLakeBuilder(Builder):
             return
         self.define_records()
         plan = self.catalog.plan(lacking, lambda node: node.layer == "macros" or self.has_built(node.name))
-        jobs: dict[str, Future[None]] = {}
+        models = {node.name: node for node in plan if node.layer != "macros" and not self.has_built(node.name)}
+        order = TopologicalSorter({name: models.keys() & self.catalog.references(models[name]) for name in models})
+        order.prepare()
+        running: dict[Future[None], str] = {}
         lock = threading.Lock()
         with ThreadPoolExecutor(THREADS, "model", self.database.connect_this_thread) as pool:
-            for node in plan:
-                if node.layer != "macros" and not self.has_built(node.name):
-                    inputs = [jobs[name] for name in self.catalog.references(node) if name in jobs]
-                    jobs[node.name] = pool.submit(self._compute, node, inputs, lock)
-        for job in jobs.values():
-            job.result()
+            while order.is_active():
+                running |= {pool.submit(self._compute, models[name], lock): name for name in order.get_ready()}
+                for job in wait(running, return_when=FIRST_COMPLETED).done:
+                    job.result()
+                    order.done(running.pop(job))
         super().build(lacking)
 
     def is_view(self, node: Node) -> bool:
@@ -45,9 +48,7 @@ class SmallLakeBuilder(Builder):
     def stored(self, node: Node) -> dict[str, list[str]]:
         return {}
 
-    def _compute(self, node: Node, inputs: list[Future[None]], lock: threading.Lock) -> None:
-        for job in inputs:
-            job.result()
+    def _compute(self, node: Node, lock: threading.Lock) -> None:
         if self.needs_no_input(node):
             return
         names = self.catalog.references(node)

@@ -13,6 +13,8 @@ from typing import Any
 
 import msgspec
 
+from analytics.catalog import Catalog, digest
+from benchmarks.measuring import kubelag, run
 from benchmarks.shapes import micro_stamp
 from benchmarks.simulation import Item
 from benchmarks.traffic import ClusterDay
@@ -153,3 +155,21 @@ def lake_of(nodes: int, days: Iterable[int] = (0,), clusters: int = 1, is_bad: b
         compact(folder)
 
     return kept(f"lake-{clusters}x{nodes}-days{days[0]}-{days[-1]}{'-bad' * is_bad}", make)
+
+
+def built_lake_of(nodes: int) -> tuple[Path, float]:
+    """The kept days, and the seconds that `kubelag build` took on them."""
+
+    def make(folder: Path) -> None:
+        for stale in set(FOLDER.glob(f"built-{nodes}-*")) - {folder}:
+            shutil.rmtree(stale)
+        lake = linked_copy(lake_of(nodes, range(KEPT_DAYS)), folder / "lake")
+        (folder / "seconds").write_text(str(run(kubelag("build", "--lake", lake)).seconds))
+
+    catalog = Catalog()
+    folder = kept(f"built-{nodes}-{digest(catalog.fingerprint(node.name) for node in catalog.stored_models)}", make)
+    return folder / "lake", float((folder / "seconds").read_text())
+
+
+def linked_copy(lake: Path, target: Path) -> Path:
+    return shutil.copytree(lake, target, copy_function=lambda source, name: Path(name).hardlink_to(source))

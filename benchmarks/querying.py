@@ -1,14 +1,13 @@
 """Queries, reports and builds."""
 
 import json
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchmarks.datasets import KEPT_DAYS, KEPT_NODES, kept, lake_of
+from benchmarks.datasets import KEPT_DAYS, KEPT_NODES, built_lake_of, kept, lake_of, linked_copy
 from benchmarks.measuring import Figure, baseline, kubelag, run, side_by_side, time_ratio
 from benchmarks.simulation import DAY
 from benchmarks.traffic import FIRST_DAY, ClusterDay
@@ -36,8 +35,7 @@ def start_up(scratch: Path) -> Iterator[Figure]:
 
 def month(scratch: Path) -> Iterator[Figure]:
     for nodes in sorted({10, KEPT_NODES}):
-        lake = linked_copy(lake_of(nodes, range(KEPT_DAYS)), scratch / f"month-{nodes}")
-        building = run(kubelag("build", "--lake", lake))
+        lake, build_seconds = built_lake_of(nodes)
         listing = kubelag("incidents", "--format=json", "--lake", lake)
         incidents = json.loads(run(listing).output)
         check_planted(incidents, [ClusterDay(nodes, day) for day in range(KEPT_DAYS)])
@@ -53,9 +51,7 @@ def month(scratch: Path) -> Iterator[Figure]:
         f"{sum(file.stat().st_size for file in lake.glob(f'{part}/**/*.parquet')) / KEPT_DAYS / 1e6:.1f} MB of {part}"
         for part in ("records", "cache", "results")
     )
-    yield Figure(
-        f"Building a day of {KEPT_NODES} nodes", building.seconds / KEPT_DAYS, " s", f"{', '.join(sizes)} a day"
-    )
+    yield Figure(f"Building a day of {KEPT_NODES} nodes", build_seconds / KEPT_DAYS, " s", f"{', '.join(sizes)} a day")
 
 
 def report(scratch: Path) -> Iterator[Figure]:
@@ -105,10 +101,6 @@ def paste(scratch: Path) -> Iterator[Figure]:
     if "image_pull_failed" not in ours.output or "container_failing" not in ours.output:
         raise RuntimeError(f"It answered {ours.output}")
     yield time_ratio("`analyze` of a 200-line paste, against bare DuckDB", ours, theirs, 6)
-
-
-def linked_copy(lake: Path, target: Path) -> Path:
-    return shutil.copytree(lake, target, copy_function=lambda source, name: Path(name).hardlink_to(source))
 
 
 def check_planted(incidents: list[dict], days: list[ClusterDay]) -> None:

@@ -11,9 +11,9 @@ from pathlib import Path
 from analytics import building
 from analytics.catalog import Catalog
 from analytics.publishing_results import publish_results
-from benchmarks.datasets import KEPT_DAYS, KEPT_NODES, kept, lake_of
+from benchmarks.datasets import KEPT_DAYS, KEPT_NODES, built_lake_of, kept, lake_of, linked_copy
 from benchmarks.measuring import Cost, Figure, kubelag, run, side_by_side, time_ratio
-from benchmarks.querying import check_planted, linked_copy
+from benchmarks.querying import check_planted
 from benchmarks.traffic import ClusterDay
 from ingest.lake.layout import Lake
 from tests import objects
@@ -43,10 +43,11 @@ def late_round(scratch: Path) -> Iterator[Figure]:
 
 
 def history(scratch: Path) -> Iterator[Figure]:
-    month, days = (linked_copy(lake_of(KEPT_NODES, range(KEPT_DAYS)), scratch / name) for name in ("month", "days"))
-    for folder in sorted(days.glob("records/*/*"))[:-2]:
+    month, days = (linked_copy(built_lake_of(KEPT_NODES)[0], scratch / name) for name in ("month", "days"))
+    for folder in (*sorted(days.glob("records/*/*"))[:-2], days / "cache", max(month.glob("cache/*/day=*"))):
         shutil.rmtree(folder)
     for lake in (month, days):
+        shutil.rmtree(lake / "results")
         _store_all_but_the_newest_file(lake)
     long, short = side_by_side([*ONE_ROUND, month], [*ONE_ROUND, days], rounds=7)
     check_planted(json.loads(long.output), [ClusterDay(KEPT_NODES, day) for day in range(KEPT_DAYS)])

@@ -9,9 +9,9 @@ from pathlib import Path
 from analytics import building
 from analytics.catalog import Catalog
 from analytics.publishing_results import publish_results
-from benchmarks.datasets import lake_of
+from benchmarks.datasets import lake_of, linked_copy
 from benchmarks.measuring import Figure, side_by_side
-from benchmarks.querying import SELECT_ONE, linked_copy
+from benchmarks.querying import SELECT_ONE
 from benchmarks.simulation import DAY
 from benchmarks.traffic import FIRST_DAY
 from ingest.lake.layout import Lake

@@ -1,7 +1,8 @@
 """Keeps a fragment's records out of the lake: loading pyarrow to write them would take a fifth of the answer's time."""
 
+import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Self
 
 from analytics.catalog import Catalog
@@ -16,8 +17,11 @@ if TYPE_CHECKING:
 
 # A fragment has fewer, with the Coverage and ClockOffset records that are made for it.
 MAX_HELD = 5_000
-# Most pastes are about pods.
-_MOST_ASKED = ("pod_errors", "usable_nodes")
+# Most pastes are about pods, so the macros of these models are made beforehand.
+_MOST_ASKED = (
+    *("stg_records", "stg_pods", "daily_pods", "notable_pod_records", "pod_placements", "scheduling_waits"),
+    *("pod_error_reports", "pod_errors", "pods_unschedulable", "muted_incidents"),
+)
 
 
 class FragmentSink:
@@ -27,12 +31,19 @@ class FragmentSink:
         self._lake = lake
         self._held: list[Message] = []
         self._writer: LakeWriter | None = None
-        self._session = ThreadPoolExecutor(1).submit(_start_session, lake, catalog)
+        # A thread that returns from DuckDB would otherwise wait 5 ms for the interpreter, after each statement.
+        sys.setswitchinterval(0.0002)
+        aside = ThreadPoolExecutor(1)
+        self._session = aside.submit(_start_session, lake, catalog)
+        names = {name for model in _MOST_ASKED for name in catalog.references(catalog.nodes[model])}
+        macros = [name for name in names if catalog.nodes[name].layer == "macros"]
+        self._macros = aside.submit(lambda: self._session.result().define_macros(*macros))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        wait([self._macros])
         self._session.result().__exit__()
 
     @property
@@ -53,13 +64,15 @@ class FragmentSink:
         return self._writer
 
     def session(self) -> Session:
-        session = self._session.result()
-        session.builder.define_records(values_sql([message.value for message in self._held]))
+        select, session = values_sql([message.value for message in self._held]), self._session.result()
+        self._macros.result()
+        session.builder.define_records(select)
         return session
 
 
 def _start_session(lake: Lake, catalog: Catalog) -> Session:
-    session = Session(lake, catalog, files={})
+    session = Session(lake, catalog, files={}, threads=1)
+    # On so few rows, finding a better plan takes longer than running the first.
+    session.connection.execute("set global enable_optimizer = false")
     session.builder = SmallLakeBuilder(session, [])
-    session.define_macros(*(node.name for node in catalog.plan(_MOST_ASKED) if node.layer == "macros"))
     return session

@@ -35,7 +35,7 @@ claims as (
         [fact(scale_up_failure.failed_at, subject, 'event', quoted(scale_up_failure.message))] as evidence
     from scheduling_waits
     -- The autoscaler backs off for up to 30 minutes.
-    where seconds_between(scale_up_failure.failed_at, known_until) <= 2100
+    where scale_up_failure is not null and seconds_between(scale_up_failure.failed_at, known_until) <= 2100
 )
 
 select cluster, wait_id, culprit, source, null::varchar as missing, summary, next_step, evidence, waits_on

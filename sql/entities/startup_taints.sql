@@ -7,7 +7,7 @@ with held as (
         claimed_taints
     from node_states as states
     inner join node_identities using (cluster, node_uid)
-    where is_ready
+    where is_ready and len(taints) > 0
 ),
 
 stretches as (

@@ -10,7 +10,7 @@ with marked as (
         least(spec.deleting_since, list_min([real_time(taint.timeAdded) for taint in spec.taints if is_drain_taint(taint.key)])) as leaving_stamp
     from node_states as states
     inner join node_milestones using (cluster, node_uid)
-    where position > last_starting_position
+    where position > last_starting_position and (not is_ready or len(pressures) > 0 or len(taints) > 0)
 ),
 
 stretches as (

@@ -8,7 +8,7 @@ from tests.sql.syntax_trees import parts, tree_of
 
 PLAIN_CLASSES = {"COLUMN_REF", "CONSTANT", "COMPARISON", "CONJUNCTION", "OPERATOR", "CAST", "TYPE", "FUNCTION"}
 # No macro is among these, so a condition is quick to plan, and depends on no setting.
-PLAIN_FUNCTIONS = {"~~", "!~~", "contains", "starts_with", "regexp_matches", "len"}
+PLAIN_FUNCTIONS = {"~~", "!~~", "contains", "starts_with", "regexp_matches", "len", "list_contains"}
 
 
 def simple_conditions(clause, source):

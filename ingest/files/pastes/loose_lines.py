@@ -26,7 +26,7 @@ _RULED_OUT = re.compile(r"\b(?:is not the|isn't|used to|no longer|(?:is|was|been
 _KNOWN_LB_LINE = re.compile(
     r'error processing service \S+/\S+ \(|Reconciler error(?!.*"namespace":"")|Event occurred|Event\(v1\.'
 )
-_ERROR_LEVEL = re.compile(r'^E\d{4} |"level":"error"|level=error', re.I)
+_ERROR_LEVEL = re.compile(r'^E\d{4} |^ERROR\s|"level":"error"|level=error|^\S+\s+ERROR\s', re.I)
 # Every known message has one of these words. It spares most lines the search for them.
 _ERROR = re.compile(
     r"fail|err|unable|not (?:ready|healthy|init|found)|back-off|available|forbidden|denied|exceed|unbound|waiting for"

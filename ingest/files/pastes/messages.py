@@ -58,6 +58,10 @@ _WORDINGS = [
         ),
         ("Node Pressure", r"node has conditions: \[|must evict pod\(s\) to reclaim"),
         ("Node Uninitialized", r"error syncing '\S{1,253}': failed to get (instance metadata|provider ID|node modif)"),
+        ("Node Uninitialized", r"waiting for removal of node\.cloudprovider\.kubernetes\.io/uninitialized"),
+        ("Node KubeletNotReady", r"Node became not ready"),
+        # Since 0.28, Karpenter names the claim, and the models read such a line.
+        ("NodeClaim ScaleUpFailed", r'launching (machine|node), creating (?!.*"(machine|nodeclaim)":)'),
         ("ConfigMap ScaleUpFailed", r"Failed adding \d{1,9} nodes .{0,60}to group|Scale-up timed out for node group"),
         ("Node FailedDraining", r"error when evicting pod|Cannot evict pod as it would violate"),
     ]

@@ -42,7 +42,11 @@ with needs as (
 
     select
         cluster, wait_id, started_at, known_until, is_current,
-        if(len(devices) > 0 and selected_nodes > 0, ['a device plugin'], ['cluster-autoscaler', if(may_use_karpenter, 'Karpenter', null)]) as names
+        case
+            when len(devices) > 0 and selected_nodes > 0 then ['a device plugin']
+            when pool is null then ['cluster-autoscaler', 'Karpenter']
+            else [if(may_use_karpenter, 'Karpenter', 'cluster-autoscaler')]
+        end as names
     from scheduling_waits
     inner join usable_nodes using (cluster, wait_id)
     where controller is null and target_node is null and awaited_node.wait_id is null

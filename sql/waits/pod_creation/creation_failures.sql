@@ -7,7 +7,7 @@ with failures as (
         greatest(first_seen_at, plus_seconds(last_seen_at, -1000 * (occurrences - 1))) as failed_from
     from warnings
     where reason in ('FailedCreate', 'ReplicaSetCreateError')
-        and regexp_matches(subject, '^(Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|ReplicationController)/')
+        and regexp_matches(subject, '^(Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|CronJob|ReplicationController)/')
         -- A conflict with another writer is mended by the next retry.
         and not regexp_matches(message, 'is being terminated|already exists|Operation cannot be fulfilled')
 ),

@@ -97,3 +97,12 @@ def test_in_a_dump_an_old_deployment_has_lacked_pods_only_since_it_was_available
     yield
 
     assert given.incidents("cause, started_at") == [("unknown", 100)]
+
+
+@in_shared_lake
+def test_a_cron_job_that_cannot_create_its_job_is_this_too(given):
+    refusal = 'Error creating job: jobs.batch "report-29551234" is forbidden: exceeded quota: jobs'
+    given.repeat(range(0, given.until, 60), "CronJob/shop/report", "FailedCreate", refusal)
+    yield
+
+    assert given.incidents("cause, culprit, status") == [("pod_creation_refused", "CronJob/shop/report", "open")]
