@@ -63,12 +63,8 @@ def values_sql(values: Sequence[bytes]) -> str:
     return f"select * replace (object.kind as kind), observed_at::date as day from ({parsed})"
 
 
-def views_script(
-    lake: Lake, cluster: str | None, catalog: Catalog, copies: Mapping[str, list[str]] | None = None
-) -> str:
-    """`copies` are the Parquet files of models that are not to be computed."""
-    folder = f"cluster={cluster_folder(cluster)}" if cluster else "cluster=*"
-    files = [file for day in lake.live_files(cluster).values() for file in day]
+def macros_script(lake: Lake, catalog: Catalog) -> str:
+    """What `views_script` builds on."""
     macros_and_staging = catalog.plan(
         node.name for node in catalog.nodes.values() if node.layer in ("macros", "staging") and not node.is_own
     )
@@ -85,6 +81,16 @@ def views_script(
             statements.append(_replacing(node))
         else:
             statements.append(f"create or replace view {node.name} as\n{node.text}\n")
+    return "".join(f"{statement};\n" for statement in statements)
+
+
+def views_script(
+    lake: Lake, cluster: str | None, catalog: Catalog, copies: Mapping[str, list[str]] | None = None
+) -> str:
+    """`copies` are the Parquet files of models that are not to be computed."""
+    folder = f"cluster={cluster_folder(cluster)}" if cluster else "cluster=*"
+    files = [file for day in lake.live_files(cluster).values() for file in day]
+    statements = []
     for mart in catalog.marts:
         if copies and mart.name in copies:
             select = f"from read_parquet({literal_list(copies[mart.name])}, hive_partitioning = false)"

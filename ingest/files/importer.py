@@ -70,8 +70,8 @@ def translate_exported(cluster: str, value: bytes, source: str, produced_at: dat
     """Turns one message from an event exporter's topic into records."""
     messages: list[Message] = []
     collector = Collector(cluster, messages.append, produced_at)
-    stream = io.BufferedReader(io.BytesIO(value))
-    reader = FileReader(collector, SavedFile(source.partition("/")[0], stream, produced_at), Cursor(stream))
+    file = SavedFile(source.partition("/")[0], io.BufferedReader(io.BytesIO(value)), produced_at)
+    reader = FileReader(collector, file, Cursor(file.stream))
     reader.read()
     collector.finish()
     if fault := reader.first_fault:

@@ -32,6 +32,7 @@ class FragmentSink:
         self._held: list[Message] = []
         self._writer: LakeWriter | None = None
         # A thread that returns from DuckDB would otherwise wait 5 ms for the interpreter, after each statement.
+        self._switch_interval = sys.getswitchinterval()
         sys.setswitchinterval(0.0002)
         aside = ThreadPoolExecutor(1)
         self._session = aside.submit(_start_session, lake, catalog)
@@ -43,6 +44,7 @@ class FragmentSink:
         return self
 
     def __exit__(self, *_: object) -> None:
+        sys.setswitchinterval(self._switch_interval)
         wait([self._macros])
         self._session.result().__exit__()
 
@@ -58,6 +60,7 @@ class FragmentSink:
     def land(self) -> "LakeWriter":
         from ingest.lake.writer import LakeWriter
 
+        sys.setswitchinterval(self._switch_interval)
         self._writer = self._writer or LakeWriter(self._lake)
         self._writer.write(self._held)
         self._held = []

@@ -64,9 +64,10 @@ def queries(models: ModelOptions, format: FormatOption = "table") -> None:
 
 def views(reading: ReadOptions) -> None:
     """Print the SQL that defines the views, for any DuckDB client."""
-    from analytics.relations import views_script
+    from analytics.relations import macros_script, views_script
 
     with reading.session() as session:
+        print(macros_script(session.lake, session.catalog), end="")
         print(views_script(session.lake, reading.cluster, session.catalog), end="")
 
 
@@ -75,27 +76,37 @@ def shell(reading: ReadOptions) -> None:
     import signal
     import subprocess
     import tempfile
+    from contextlib import ExitStack
 
-    from analytics.relations import NEEDS_EXTENSION, views_script
+    from analytics.relations import NEEDS_EXTENSION, macros_script, views_script
     from analytics.snapshots import copy_marts
 
     package = find_spec("duckdb_cli")
     program = Path(str(package and package.origin)).with_name("duckdb")
     if not os.access(program, os.X_OK):
         raise UserError("The duckdb-cli package has no shell for this platform. Load `kubelag views` into your own.")
-    with tempfile.TemporaryDirectory(prefix="kubelag-") as folder:
-        script = "set autoinstall_known_extensions = false;\n"
-        # -init takes the place of the user's own start-up file, which may hold the secret of an object store.
-        if (own := Path.home() / ".duckdbrc").is_file():
-            script += f".read '{own}'\n"
+    # The shell makes the macros while the views' files are copied, and then waits until this pipe is closed.
+    read_end, write_end = os.pipe()
+    with tempfile.TemporaryDirectory(prefix="kubelag-") as folder, ExitStack() as on_exit:
         with reading.session() as session:
+            script = "set autoinstall_known_extensions = false;\n"
+            # -init takes the place of the user's own start-up file, which may hold the secret of an object store.
+            if (own := Path.home() / ".duckdbrc").is_file():
+                script += f".read '{own}'\n"
+            script += macros_script(session.lake, session.catalog)
+            script += f".shell cat /dev/fd/{read_end}\n.read '{folder}/views.sql'\n"
+            (init := Path(folder, "init.sql")).write_text(script, encoding="utf-8")
+            process = subprocess.Popen([program, "-init", init], pass_fds=[read_end])
+            on_exit.callback(process.kill)
+            os.close(read_end)
             copies = session.despite_damage(lambda: copy_marts(session, Path(folder)))
-            script += views_script(session.lake, reading.cluster, session.catalog, copies)
+            script = views_script(session.lake, reading.cluster, session.catalog, copies)
+            Path(folder, "views.sql").write_text(script, encoding="utf-8")
             if "://" in reading.lake:
                 note(f"{NEEDS_EXTENSION} Put them in ~/.duckdbrc.")
             note_freshness(session)
             note(f"Views: {', '.join(sorted(mart.public_name for mart in session.catalog.marts))}.")
-        Path(folder, "init.sql").write_text(script, encoding="utf-8")
-        # Ctrl-C is the shell's: it cancels a query.
-        signal.signal(signal.SIGINT, lambda *_: None)
-        sys.exit(subprocess.call([program, "-init", Path(folder, "init.sql")]))
+            # Ctrl-C is the shell's: it cancels a query.
+            signal.signal(signal.SIGINT, lambda *_: None)
+            os.close(write_end)
+        sys.exit(process.wait())

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 
 from analytics.catalog import Catalog
-from analytics.relations import views_script
+from analytics.relations import macros_script, views_script
 from analytics.schedule.publishing import Timetable
 from analytics.schedule.regression_news import regression_news
 from analytics.schedule.scheduler import Scheduler
@@ -50,7 +50,7 @@ def test_a_period_report_the_named_queries_and_the_views_show_a_regression(stack
         "starting containers": 20,
     }
     with duckdb.connect() as connection:
-        connection.execute(views_script(lake, None, Catalog()))
+        connection.execute(macros_script(lake, Catalog()) + views_script(lake, None, Catalog()))
         assert connection.execute("select dimension_value from regressions").fetchall() == [("g5.xlarge",)]
 
 

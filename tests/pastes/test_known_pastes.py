@@ -15,6 +15,7 @@ from analytics.session import Session
 from ingest.files.importer import import_files
 from ingest.lake.layout import Lake
 from ingest.lake.writer import LakeWriter
+from kubelag.commands.fragment_sink import FragmentSink
 from tests import objects
 from tests.scenario import at
 
@@ -23,14 +24,17 @@ KNOWN = Path(__file__).with_name("known")
 ANSWERS = {
     "aks-kube-events.json": [("quota_exceeded", "shop/web")],
     "alb-log-excerpt": [("stale_controller_cache", "edge-alb")],
+    "autoscaler-launch-log": [("node_launch_failed", "Pool workers-a")],
     "autoscaler-log": [("autoscaler_failing", "DescribeTags")],
     "azure-portal": [("pods_unschedulable", "for 29 min")],
     "bare-error": [("quota_exceeded", "FORWARDING_RULES")],
     "block-message": [("webhook_unavailable", "inject.mesh.example")],
     "bold-row": [("image_pull_failed", "falcon-control")],
     "claim": [("volume_not_provisioned", "Pod/db/pg-0")],
+    "claim-of-a-controller": [("volume_not_provisioned", '"replicated" not found')],
     "claim-without-events": [("volume_not_provisioned", "provisioner disks.example.com")],
     "claim-without-pod": [("volume_not_provisioned", "Any pod that uses")],
+    "cloud-error-log": [("quota_exceeded", "lb-100mbps-count")],
     "cloudwatch-console.csv": [("permission_denied", "shop/web")],
     "cni-rows": [("controller_down", "kube-system/calico-node-b8lqs (the CNI)")],
     "conditions-without-heading": [("node_not_ready", "PLEG")],
@@ -58,10 +62,12 @@ ANSWERS = {
     "healthy-and-cut": [],
     "ingress": [("unknown", "Ingress/shop")],
     "ingress-group-log": [("permission_denied", "Ingress/shared")],
+    "journal-admission": [("node_under_pressure", "worker-1 is under disk")],
     "journal-as-html": [("pod_sandbox_failed", "/kube-flannel-ds-"), ("pod_sandbox_failed", "/kube-proxy-")],
     "journal-in-chinese": [("node_not_ready", "swap")],
     "journal-pleg": [("node_not_ready", "PLEG")],
     "journal-pull": [("image_pull_failed", "r.example/app:9")],
+    "journal-sandbox": [("pod_sandbox_failed", "Pod/shop/web-0")],
     "k9s-borders": [("pods_unschedulable", "dedicated")],
     "k9s-pods": [("image_pull_failed", "Deployment/shop/cart")],
     "k9s-wrapped": [("volume_mount_failed", 'configmap "cart"')],
@@ -88,6 +94,8 @@ ANSWERS = {
     "old-describe-service": [("quota_exceeded", "shop/storefront")],
     "oldest-event-row": [("volume_mount_failed", "cart-0")],
     "other-kinds": [("pods_unschedulable", "insufficient memory")],
+    "part-of-a-node": [("node_uninitialized", "has the uninitialized taint")],
+    "part-of-a-pod": [("image_pull_failed", "it does not exist")],
     "pending-row": [("pods_unschedulable", "does not show the scheduler's answer")],
     "quota": [("pod_creation_refused", "limited: cpu=8")],
     "refused-stateful-set": [("pod_creation_refused", "StatefulSet/UNNAMED")],
@@ -159,6 +167,17 @@ def test_records_that_are_kept_in_memory_read_as_they_do_from_the_lake(session):
         columns = "cluster, day, format, kind, observed_at, origin, is_deleted, is_approximate"
         rows = f"select {columns}, json_merge_patch(to_json(object), '{{{{\"kind\": null}}}}') from {{}} order by all"
         assert landed.rows(rows.format(f"({in_memory})")) == landed.rows(rows.format("records")) != []
+
+
+def test_a_fragments_session_gives_the_same_waits_and_incidents_as_a_lake(session, tmp_path):
+    with FragmentSink(Lake.create(str(tmp_path)), Catalog()) as sink:
+        for name in ANSWERS:
+            import_files([str(KNOWN / f"{name}.txt")], f"{name} plain", sink)
+        fragments = sink.session()
+
+        for view in ("incidents", "claimed_waits"):
+            sql = f"select cluster, cause, impact, next_step from {view} where cluster like '% plain' order by all"
+            assert fragments.rows(sql) == session.rows(sql) != []
 
 
 def test_no_environment_value_argument_or_annotation_is_stored(session):

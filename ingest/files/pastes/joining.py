@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 from ingest.files.event_rows import Row, age_of
@@ -193,7 +192,7 @@ class Paste:
                 if row.reason in ("Evicted", "EvictionThresholdMet")
             ),
         ]
-        for text, node in islice(filter(itemgetter(0), texts), MAX_MESSAGES):
+        for text, node in islice(((text, node) for text, node in texts if text), MAX_MESSAGES):
             if (message := recognize(text)) and message.reason == "Pressure":
                 yield message._replace(subject=Reference("Node", None, node))
 

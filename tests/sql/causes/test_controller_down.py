@@ -229,3 +229,12 @@ def test_it_ends_when_the_errors_stop(given):
     yield
 
     assert given.incidents("cause, status, ended_at") == [(CAUSE, "recovered", 580)]
+
+
+@in_shared_lake
+def test_a_pod_that_selects_a_pool_of_karpenter_does_not_wait_for_cluster_autoscaler(given):
+    crash(given, 100, controller(given, "cluster-autoscaler"))
+    pending(given, "cart", 200, FULL, nodeSelector={"karpenter.sh/nodepool": "gpu"})
+    yield
+
+    assert given.incidents("cause") == [(CAUSE,), ("pods_unschedulable",)]
