@@ -94,7 +94,7 @@ def shell(reading: ReadOptions) -> None:
             if (own := Path.home() / ".duckdbrc").is_file():
                 script += f".read '{own}'\n"
             script += macros_script(session.lake, session.catalog)
-            script += f".shell cat /dev/fd/{read_end}\n.read '{folder}/views.sql'\n"
+            script += f".shell read -r _ </dev/fd/{read_end} || :\n.read '{folder}/views.sql'\n"
             (init := Path(folder, "init.sql")).write_text(script, encoding="utf-8")
             process = subprocess.Popen([program, "-init", init], pass_fds=[read_end])
             on_exit.callback(process.kill)
