@@ -50,7 +50,7 @@ class FileReader:
         rows = RowCollector(self._take_row)
         self._tables, self._objects = TableReader(rows), ObjectTableReader(self._see)
         self._descriptions = DescriptionReader(rows, self._see, lambda reason: self._skip(Unusable(reason)))
-        self._may_be_yaml = True
+        self._may_be_yaml, self._no_yaml_until = True, 0
         collector.file_time = file.modified_at
 
     def read(self) -> None:
@@ -128,7 +128,10 @@ class FileReader:
     def _try_yaml(self, line: str) -> bool:
         if not self._may_be_yaml or not _YAML_START.match(line[:200]) or _NOT_YAML.match(line):
             return False
-        if not _YAML_EVIDENCE.search(self._cursor.peek(65_536)):
+        if self._cursor.line_number < self._no_yaml_until:
+            return False
+        if not _YAML_EVIDENCE.search(ahead := self._cursor.peek(65_536)):
+            self._no_yaml_until = self._cursor.line_number + ahead.count("\n", 0, 32_768)
             return False
         self._read_yaml()
         return True

@@ -55,7 +55,7 @@ class PasteReader(FileReader):
         self._logs.start(
             LogSource(command.name, command.namespace) if command.verb == "logs" and command.name else None
         )
-        self._may_be_yaml, self._values.may_be_cut = True, False
+        self._may_be_yaml, self._no_yaml_until, self._values.may_be_cut = True, 0, False
         self._cursor = Cursor(io.BufferedReader(io.BytesIO(block.text.encode("utf-8-sig"))))
         self._read_lines()
         self._descriptions.finish()

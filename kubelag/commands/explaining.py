@@ -1,6 +1,6 @@
 """Commands that say what happened."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -12,9 +12,6 @@ from kubelag.options import (
     WindowOptions,
 )
 from kubelag.printing import note, note_freshness, print_query
-
-if TYPE_CHECKING:
-    pass
 
 _TABLE_COLUMNS = """
     incident_id, cluster, cause, confidence, status, impact, started_at, ended_at, culprit,

@@ -28,12 +28,18 @@ def tell_fragment(session: Session, summary: Summary) -> tuple[str, list[str]]:
         " order by status <> 'open', status = 'recovered', impact_order(impact), len(affected) desc, started_at"
     )
     waits = session.rows(
-        "select * from claimed_waits anti join incident_waits using (cluster, wait_id) "
+        "select * from claimed_waits anti join incident_waits using (cluster, wait_id)"
+        " inner join (select cluster, data_end from cluster_spans) using (cluster)"
         " where harm_ended_at is null and (is_open or cause is not null)"
         " qualify row_number() over ("
         "  partition by cause, coalesce(culprit, workload, subject) order by started_at, subject) = 1"
         " order by cause is null, impact_order(impact), started_at, subject"
     )
+    for row in (*incidents, *waits):
+        # There is no lake to explain from.
+        row["next_step"] = row["next_step"] and re.sub(
+            r"kubelag explain (\w+/\S+[^\s.])", lambda found: _describe(*found[1].split("/")), row["next_step"]
+        )
     lines = [line for row in incidents[:MAX_TOLD] for line in ("", *tell_incident(row | {"suspects": []}))]
     lines += [line for row in waits[:MAX_TOLD] for line in ("", *_tell_wait(row))]
     if rest := len(incidents[MAX_TOLD:]) + len(waits[MAX_TOLD:]):
@@ -59,6 +65,9 @@ def _tell_wait(wait: Row) -> Iterator[str]:
     span = f"for {duration(seconds)} as far as it shows" if seconds >= 1 else "for a time that the text does not show"
     is_known = wait["cause"] and not wait["is_unknown"]
     yield wrapped(f"waiting in {stage} {span}; cause {'likely' if is_known else 'unknown'}", "  ")
+    if not wait["is_open"]:
+        age = duration((wait["data_end"] - wait["known_until"]).total_seconds())
+        yield wrapped(f"last reported {age} before the text was saved, so it may be over", "  ")
     if what := wait["summary"] or wait["detail"]:
         yield wrapped(re.sub(r"( for| in) 0 s\b", "", what), "  What:     ")
     yield wrapped(wait["next_step"] if is_known else _describe(*wait["subject"].split("/")), "  Next:     ")

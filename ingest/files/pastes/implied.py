@@ -30,7 +30,7 @@ def implied_by_balancers(sightings: dict[Key, Sighting]) -> Iterator[Sighting]:
 
 
 def add_implied_pods(sightings: dict[Key, Sighting], rows: list[Row], ages: dict[Key, timedelta]) -> None:
-    answered = {key_of(row) for row in rows if row.reason in ("Scheduled", "FailedScheduling")}
+    answered = {key_of(row) for row in rows if row.reason != "NotTriggerScaleUp"}
     for row in (row for row in rows if row.subject.kind == "Pod"):
         if _REJECTION.fullmatch(row.reason):
             shown = {"status": "Failed", "reason": row.reason, "message": row.message}
@@ -44,6 +44,7 @@ def _add_users_of_claims(sightings: dict[Key, Sighting], rows: list[Row], ages: 
     """Only a pod waits for a claim, so one stands for those that use it."""
     claims = {key_of(row) for row in rows if row.reason in _CLAIM_REASONS}
     claims |= {key for key, one in sightings.items() if "storage-provisioner" in str(one.shown.get("annotations"))}
+    claims -= {key_of(row) for row in rows if row.reason == "ProvisioningSucceeded"}
     has_refusals = any("olume" in row.message for row in rows if row.reason == "FailedScheduling")
     for key in sorted(claims, key=str):
         claim, (_, namespace, name) = sightings.get(key), key

@@ -4,33 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from ingest.files.event_rows import Row, age_of
 from ingest.files.pastes.building import build
 from ingest.files.pastes.description_fields import date_of
 from ingest.files.pastes.implied import Key, add_implied_pods, implied_by_balancers, key_of
-from ingest.files.pastes.messages import Message, node_state_told_by, recognize
-from ingest.files.pastes.shapes import CLUSTER_SCOPED, NOW, UNNAMED, Fields, Sighting
+from ingest.files.pastes.messages import Complaint, Message
+from ingest.files.pastes.node_states import states_of_nodes
+from ingest.files.pastes.shapes import CLUSTER_SCOPED, NOW, UNNAMED, Fields, Sighting, looks_unwell
 from ingest.records.parts import Object, Reference
 
 MAX_OBJECTS = 200_000
 MAX_MESSAGES = 10_000
 # With more real objects of a kind than this, the import is a dump, whose tables only repeat them.
 MAX_REAL_BESIDE_PASTED = 5
-_WHILE_READY = ("Pressure", "Uninitialized")
-_STALE_COMPLAINT = timedelta(minutes=2)
-
-
-@dataclass
-class Complaint:
-    """One message, however often it was logged."""
-
-    message: Message
-    first_at: datetime | None
-    last_at: datetime | None
-    count: int = 0
+_STALE = timedelta(minutes=2)
 
 
 @dataclass
@@ -73,6 +63,11 @@ class Paste:
             # The wordier line has the cause, and the other only says that there was one.
             known.message = max(message, known.message, key=lambda one: len(one.text))
 
+    def withdraw(self, node: str | None, *reasons: str) -> None:
+        """A later line shows that these complaints about a node are over."""
+        for name, reason in product({node, None}, reasons):
+            self._complaints.pop(("Node", None, name, reason), None)
+
     def settle(self) -> None:
         """Names the subjects that a row or a message left out, and adds the objects that they imply."""
         for sighting in list(self._sightings.values()):
@@ -80,10 +75,13 @@ class Paste:
                 self._join_with_namesake(sighting)
         self._sightings = {key: one for key, one in self._sightings.items() if self._is_news(one)}
         told = {row.reason for row in self.rows if row.type == "Warning"}
-        for complaint in self._named_complaints() if not self._has_real_objects() else ():
-            self._turn_into_a_row(complaint, told)
-        for message in list(self._evictions()) if not self._has_real_objects() else ():
-            self._explain_nodes(message, None)
+        if not self._has_real_objects():
+            complaints = list(self._named_complaints())
+            for complaint in complaints:
+                self._turn_into_a_row(complaint, told)
+            standing = [one for one in complaints if one.tells_a_state and not self._is_stale(one)]
+            for sighting in list(states_of_nodes(self._sightings, self.rows, standing)):
+                self.see(sighting)
         namespaces = defaultdict[tuple[str, str], set[str | None]](set)
         for kind, namespace, name in (*self._sightings, *map(key_of, self.rows)):
             namespaces[kind, name] |= {namespace} - {None}
@@ -122,7 +120,7 @@ class Paste:
             yield _dated(fields, now), bool(shown.get("is_missing"))
 
     def unwell(self) -> list[Reference]:
-        return [Reference(*key) for key, one in self._sightings.items() if _looks_unwell(one)]
+        return [Reference(*key) for key, one in self._sightings.items() if looks_unwell(one)]
 
     def _is_news(self, sighting: Sighting) -> bool:
         real = self._real.get(sighting.kind, set())
@@ -156,50 +154,23 @@ class Paste:
         (subject, reason, text), first_at, last_at = complaint.message, complaint.first_at, complaint.last_at
         is_of_balancer = subject.kind in ("Service", "Ingress")
         if (
-            reason in told
+            complaint.tells_a_state
+            or reason in told
             or (is_of_balancer and self.has_known_lb_log)
             or (reason == "PastedError" and (told or len(self._complaints) > 1))
         ):
             return
-        if subject.kind == "Node" and reason != "FailedDraining":
-            # The kubelet repeats it every few seconds while it holds.
-            if not (last_at and self.last_logged_at and self.last_logged_at - last_at > _STALE_COMPLAINT):
-                self._explain_nodes(complaint.message, first_at)
-            return
         first, last = (moment.isoformat() if moment else "0s" for moment in (first_at, last_at))
         self.rows.append(Row(subject, "Warning", reason, text, last, first, complaint.count))
 
-    def _explain_nodes(self, message: Message, first_at: datetime | None) -> None:
-        """What a description says of a node stands, and so does a row's Ready."""
-        name, state = message.subject.name, node_state_told_by(message, first_at or NOW)
-        unwell = (key[2] for key, one in self._sightings.items() if key[0] == "Node" and _looks_unwell(one))
-        for node in [name] if name else list(unwell) or [UNNAMED]:
-            known = self._sightings.get(("Node", None, node))
-            is_news = not known or (
-                not known.is_description and (_looks_unwell(known) or message.reason in _WHILE_READY)
-            )
-            if state and is_news:
-                self.see(Sighting("Node", None, node, state | {"created_at": first_at}, True))
-
-    def _evictions(self) -> Iterator[Message]:
-        """An evicted pod tells of its node."""
-        nodes = {key: one.shown.get("node") for key, one in self._sightings.items()}
-        texts = [
-            *((one.shown.get("message"), nodes[key]) for key, one in self._sightings.items()),
-            *(
-                (row.message, row.subject.name if row.subject.kind == "Node" else nodes.get(key_of(row)))
-                for row in self.rows
-                if row.reason in ("Evicted", "EvictionThresholdMet")
-            ),
-        ]
-        for text, node in islice(((text, node) for text, node in texts if text), MAX_MESSAGES):
-            if (message := recognize(text)) and message.reason == "Pressure":
-                yield message._replace(subject=Reference("Node", None, node))
+    def _is_stale(self, complaint: Complaint) -> bool:
+        """The kubelet repeats a complaint every few seconds while it holds."""
+        return bool(complaint.last_at and self.last_logged_at and self.last_logged_at - complaint.last_at > _STALE)
 
     def _named(self, subject: Reference, namespaces: dict[tuple[str, str], set[str | None]]) -> Reference:
         kind, namespace, name = key_of(subject)
         if name == UNNAMED:
-            unwell = [key for key, one in self._sightings.items() if key[0] == kind and _looks_unwell(one)][:2]
+            unwell = [key for key, one in self._sightings.items() if key[0] == kind and looks_unwell(one)][:2]
             return Reference(*unwell[0]) if len(unwell) == 1 else Reference(kind, namespace, name)
         found = namespaces.get((kind, name), set())
         return Reference(kind, namespace or (next(iter(found)) if len(found) == 1 else None), name)
@@ -226,34 +197,12 @@ def _joined(old: Sighting, new: Sighting) -> Sighting:
         old = replace(old, is_description=False)
     if not new.shown.get("has_state", True):
         new = replace(new, is_description=old.is_description)
-    if old.is_description and not new.is_description and _looks_unwell(old) != _looks_unwell(new):
+    if old.is_description and not new.is_description and looks_unwell(old) != looks_unwell(new):
         return replace(new, namespace=new.namespace or old.namespace)
     weaker, stronger = (new, old) if old.is_description and not new.is_description else (old, new)
     shown = weaker.shown | {key: value for key, value in stronger.shown.items() if value not in (None, [])}
     shown["has_state"] = old.shown.get("has_state", True) or new.shown.get("has_state", True)
     return replace(stronger, namespace=new.namespace or old.namespace, shown=shown)
-
-
-def _looks_unwell(sighting: Sighting) -> bool:
-    shown, kind = sighting.shown, sighting.kind
-    status = shown.get("status") or ""
-    unmet = {one["type"] for one in shown.get("conditions") or () if one.get("status") != "True"}
-    if kind == "Pod":
-        is_ready = "Ready" not in unmet and shown.get("ready") == shown.get("container_count")
-        is_ready &= shown.get("readiness_gates") != [UNNAMED]
-        return status not in ("Completed", "Succeeded") and not (status == "Running" and is_ready)
-    if kind in ("Node", "NodeClaim"):
-        return (
-            "Ready" in unmet
-            or status.startswith(("NotReady", "Unknown"))
-            or any("/unreachable:" in text or "/not-ready:" in text for text in shown.get("taints") or ())
-            or (kind == "NodeClaim" and shown.get("is_ready") is False)
-        )
-    if kind in ("Service", "Ingress", "Endpoints"):
-        lacks_address = (kind == "Ingress" or shown.get("type") == "LoadBalancer") and not shown.get("address")
-        return lacks_address or shown.get("has_endpoints") is False
-    counts = [count for count in (shown.get("ready"), shown.get("present")) if count is not None]
-    return status in ("Pending", "Lost") or any(count < (shown.get("wanted") or 0) for count in counts)
 
 
 def _times_in(shown: Fields) -> list[datetime]:

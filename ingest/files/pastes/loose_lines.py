@@ -20,6 +20,12 @@ _JOURNAL = re.compile(
     r"[\w.-]{0,40}(?:\[\d{1,10}\])?: "
 )
 _DELETED = re.compile(r'(?P<kind>[\w.]{1,80}) "(?P<name>[\w.-]{1,253})" (?:force )?deleted')
+_DRAINED = re.compile(r'node[/ ]"?([\w.-]{1,253})"? drained')
+_BECAME_READY = re.compile(r'it just became ready|Recording NodeReady event|event="NodeReady"')
+# An environment variable or an argument, cut from its container. It may hold a secret.
+_SETTING = re.compile(
+    r"""[\s"'-]{0,80}(?:(?<=-)[a-z][\w.-]{0,100}=|[A-Z]\w{0,100}=|[A-Z0-9]{1,60}_\w{1,100}:|value"?:)"""
+)
 # Prose that names an error to say that it is not the trouble.
 _RULED_OUT = re.compile(r"\b(?:is not the|isn't|used to|no longer|(?:is|was|been) (?:fixed|solved|resolved))\b", re.I)
 # The models read these from the log itself. They leave out an IngressGroup, which has no namespace.
@@ -31,7 +37,7 @@ _ERROR_LEVEL = re.compile(r'^E\d{4} |^ERROR\s|"level":"error"|level=error|^\S+\s
 _ERROR = re.compile(
     r"fail|err|unable|not (?:ready|healthy|init|found)|back-off|available|forbidden|denied|exceed|unbound|waiting for"
     r"|uninit|has conditions|had condition|timed out|evict|reclaim|pressure|low on|post(?:ing|ed)|is down|schedul"
-    r"|scale-up|OOMKilled|toomany|could not|may not have",
+    r"|scale-up|OOMKilled|toomany|could not",
     re.I,
 )
 
@@ -67,6 +73,11 @@ class LooseLineReader:
         if (deleted := _DELETED.match(line)) and (kind := kind_named(deleted["kind"])):
             self._paste.forget(kind, deleted["name"])
             return True
+        if drained := _DRAINED.match(line):
+            self._paste.withdraw(drained[1], "FailedDraining")
+            return True
+        if _SETTING.match(line):
+            return False
         return not _RULED_OUT.search(line[:200].partition(": ")[0]) and self._read(line, None, command)
 
     def try_part(self, value: Fields) -> bool:
@@ -84,6 +95,8 @@ class LooseLineReader:
             at = with_year(at, self._saved_at)
         if at:
             self._paste.last_logged_at = max(at, self._paste.last_logged_at or at)
+        if _BECAME_READY.search(text[:400]):
+            self._paste.withdraw(command.name, "KubeletNotReady", "NetworkNotReady")
         message = recognize(text) if _ERROR.search(text[:4000]) else None
         if not message or (at and message.reason == "PastedError" and not _ERROR_LEVEL.search(text[:200])):
             return False

@@ -1,9 +1,10 @@
 """Recognizes the message of an Event in a bare error or a log line, by how its writer words it."""
 
 import re
+from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
-from ingest.files.pastes.shapes import Fields, Moment, condition
 from ingest.records.parts import Reference
 
 MAX_MESSAGE = 4000
@@ -40,7 +41,7 @@ _WORDINGS = [
         ("Pod Failed", r'Error: (secret|configmap) "[\w.-]{1,253}" not found'),
         ("Pod Failed", r"Error: (couldn't find key|container has runAsNonRoot)"),
         ("Pod Failed", r"Error: failed to (start container|create containerd (task|container)|generate container)"),
-        ("Pod Unhealthy", r"(Liveness|Readiness|Startup) probe (failed|errored)"),
+        ("Pod Unhealthy", r"(Liveness|Readiness|Startup) probe (failed|errored):"),
         ("PersistentVolumeClaim FailedBinding", r"no persistent volumes available for this claim"),
         ("PersistentVolumeClaim ProvisioningFailed", r"failed to provision volume"),
         ("PersistentVolumeClaim ProvisioningFailed", r'storageclass\.storage\.k8s\.io "[\w.-]{1,253}" not found'),
@@ -49,7 +50,7 @@ _WORDINGS = [
         ("Node NetworkNotReady", r"cni (plugin not initialized|config uninitialized|config load failed)"),
         ("Node NetworkNotReady", r"Unable to update cni config"),
         ("Node KubeletNotReady", r"PLEG is not healthy: pleg was last seen|failed to run Kubelet"),
-        ("Node KubeletNotReady", r"container runtime (is down|status check may not|sanity check failed|not ready)"),
+        ("Node KubeletNotReady", r"container runtime (is down|sanity check failed|not ready)"),
         ("Node KubeletNotReady", r"Failed to start ContainerManager|Failed to initialize CSINode"),
         ("Node NodeStatusUnknown", r"Kubelet (stopped|never) post(ing|ed) node status"),
         (
@@ -132,11 +133,6 @@ _LOGGED_SUBJECT = re.compile(
     rf'"?name"?:"(?P<name>{_NAME})"',
     re.I,
 )
-_PRESSURES = {
-    "DiskPressure": r"ephemeral-storage|nodefs|imagefs|inodes|DiskPressure|disk pressure",
-    "MemoryPressure": r"\bmemory\b|MemoryPressure",
-    "PIDPressure": r"\bpids\b|PIDPressure",
-}
 _KINDS_BY_REASON = [
     ("Service", r".*LoadBalancer.*|AllocationFailed|IPAllocated|nodeAssigned"),
     ("Ingress", r"Failed(Build|Deploy)Model|SuccessfullyReconciled|Sync|Translate|IPChanged"),
@@ -153,6 +149,21 @@ class Message(NamedTuple):
     subject: Reference
     reason: str
     text: str
+
+
+@dataclass
+class Complaint:
+    """One message, however often it was logged."""
+
+    message: Message
+    first_at: datetime | None
+    last_at: datetime | None
+    count: int = 0
+
+    @property
+    def tells_a_state(self) -> bool:
+        """Of a node. Any other stands for an Event."""
+        return self.message.subject.kind == "Node" and self.message.reason != "FailedDraining"
 
 
 def recognize(line: str) -> Message | None:
@@ -176,17 +187,6 @@ def subject_in(kind: str, text: str) -> Reference:
             found = match.groupdict()
             return Reference(kind, found.get("namespace"), found["name"] or found.get("old"))
     return Reference(kind)
-
-
-def node_state_told_by(message: Message, since: Moment) -> Fields:
-    if message.reason == "Uninitialized":
-        return {"taints": ["node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule"]}
-    if message.reason == "Pressure":
-        types = [type_ for type_, words in _PRESSURES.items() if re.search(words, message.text)]
-        return {"conditions": [condition(type_, True, since) for type_ in types]} if types else {}
-    is_lost = message.reason == "NodeStatusUnknown"
-    told = {"status": "Unknown", "reason": message.reason} if is_lost else {"reason": "KubeletNotReady"}
-    return {"conditions": [condition("Ready", False, since, message=message.text, **told)]}
 
 
 def kind_with_reasons(reasons: list[str]) -> str:

@@ -50,3 +50,25 @@ def owner_by_name(pod: str) -> str | None:
         return f"Job/{match[1]}"
     match = re.fullmatch(rf"(.+-{_SUFFIX}{{6,10}})-{_SUFFIX}{{5}}", pod)
     return f"ReplicaSet/{match[1]}" if match else None
+
+
+def looks_unwell(sighting: Sighting) -> bool:
+    shown, kind = sighting.shown, sighting.kind
+    status = shown.get("status") or ""
+    unmet = {one["type"] for one in shown.get("conditions") or () if one.get("status") != "True"}
+    if kind == "Pod":
+        is_ready = "Ready" not in unmet and shown.get("ready") == shown.get("container_count")
+        is_ready &= shown.get("readiness_gates") != [UNNAMED]
+        return status not in ("Completed", "Succeeded") and not (status == "Running" and is_ready)
+    if kind in ("Node", "NodeClaim"):
+        return (
+            "Ready" in unmet
+            or status.startswith(("NotReady", "Unknown"))
+            or any("/unreachable:" in text or "/not-ready:" in text for text in shown.get("taints") or ())
+            or (kind == "NodeClaim" and shown.get("is_ready") is False)
+        )
+    if kind in ("Service", "Ingress", "Endpoints"):
+        lacks_address = (kind == "Ingress" or shown.get("type") == "LoadBalancer") and not shown.get("address")
+        return lacks_address or shown.get("has_endpoints") is False
+    counts = [count for count in (shown.get("ready"), shown.get("present")) if count is not None]
+    return status in ("Pending", "Lost") or any(count < (shown.get("wanted") or 0) for count in counts)
