@@ -24,7 +24,11 @@ select
     message as source,
     null::varchar as missing,
     sentences([
-        format('Node {} {} under {}, so it takes no new pods.', node, if(is_current, 'is', 'was'), message),
+        if(
+            known_until = started_at and is_pasted_uid(node_uid),
+            format('Node {} came under {}. The text does not show whether that has passed.', node, message),
+            format('Node {} {} under {}, so it takes no new pods.', node, if(is_current, 'is', 'was'), message)
+        ),
         'Its kubelet said: ' || quoted(event.said),
         'It evicted ' || names_text(evicted_pods) || '.'
     ]) as summary,

@@ -9,7 +9,7 @@ select
     -- A quota stops a whole namespace.
     coalesce(namespace_of(subject) || '/' || nullif(regexp_extract(refusal, '(?:exceeded|failed) quota: [\w.-]+'), ''), subject) as source,
     null::varchar as missing,
-    format('{} cannot create its pods: {}', subject, quoted(refusal)) as summary,
+    format('{} cannot create its {}: {}', subject, if(subject like 'CronJob/%', 'Jobs', 'pods'), quoted(refusal)) as summary,
     case
         when contains(refusal, 'match these scopes') then 'Namespace owner: add a ResourceQuota for that priority class, or use another class'
         when contains(refusal, 'must specify') then 'Workload owner: set the requests and limits that the namespace''s quota demands'

@@ -2,12 +2,12 @@
 
 create macro duration_text(seconds) as [
     case
-        when whole < 120 then whole || ' s'
-        when whole < 3600 then whole // 60 || ' min' || if(whole % 60 = 0, '', ' ' || whole % 60 || ' s')
-        when whole < 172800 then whole // 3600 || ' h' || if(whole % 3600 < 60, '', ' ' || whole % 3600 // 60 || ' min')
-        else round(whole / 86400, 1) || ' days'
+        when span < 119.5 then round(span)::bigint || ' s'
+        when span < 3599.5 then round(span)::bigint // 60 || ' min' || coalesce(' ' || nullif(round(span)::bigint % 60, 0) || ' s', '')
+        when span < 172800 then round(span)::bigint // 3600 || ' h' || coalesce(' ' || nullif(round(span)::bigint % 3600 // 60, 0) || ' min', '')
+        else round(span / 86400, 1) || ' days'
     end
-    for whole in [round(seconds)::bigint]
+    for span in [seconds]
 ][1];
 
 create macro time_text(moment) as strftime(make_timestamp(epoch_us(moment)), '%Y-%m-%d %H:%M:%S UTC');
@@ -26,7 +26,7 @@ create macro one_line(text) as trim(regexp_replace(text, '\s+', ' ', 'g'));
 
 create macro shorten(text, most) as if(length(text) > most, left(text, most - 1) || '…', text);
 
-create macro sentences(parts) as list_aggregate(parts::varchar[], 'string_agg', ' ');
+create macro sentences(parts) as [array_to_string(every, ' ') for every in [parts]][1];
 
 create macro with_full_stop(text) as regexp_replace(text, '(^|[^.!?…])$', '\1.');
 

@@ -14,7 +14,8 @@ with pods as (
 ),
 
 pulls as (
-    select cluster, pod_uid, sum(pull.seconds) as image_pull_seconds, sum(pull.seconds) filter (pull.is_during_init) as init_pull_seconds
+    -- Rounded, since a sum of doubles depends on their order.
+    select cluster, pod_uid, round(sum(pull.seconds), 6) as image_pull_seconds, round(sum(pull.seconds) filter (pull.is_during_init), 6) as init_pull_seconds
     from (
         select
             cluster, pod_uid, pulls.image,
