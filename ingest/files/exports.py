@@ -38,7 +38,7 @@ def from_csv(row: Fields, delimiter: str) -> Fields:
         last = list(row)[-1]
         row[last] = delimiter.join([row[last], *rest])
     for column, value in row.items():
-        *path, name = column.removesuffix(" [UTC]").split(".")
+        *path, name = (column.lower() if column.isupper() else column).strip().removesuffix(" [UTC]").split(".")
         target = nested
         for part in path:
             target = target.setdefault(part, {}) if isinstance(target.get(part, {}), dict) else {}

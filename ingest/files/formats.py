@@ -147,10 +147,14 @@ class FileReader:
         delimiter = max(",;\t", key=first_line.count)
         if not is_csv_header([name.strip('" ') for name in first_line.split(delimiter)]):
             return False
+        is_spaced = f"{delimiter} " in first_line
         csv.field_size_limit(MAX_VALUE_CHARACTERS)
         try:
             for row in csv.DictReader(
-                (f"{line}\n" for line in self._cursor.lines()), delimiter=delimiter, restkey="rest"
+                (f"{line}\n" for line in self._cursor.lines()),
+                delimiter=delimiter,
+                restkey="rest",
+                skipinitialspace=is_spaced,
             ):
                 self._values.read(from_csv(row, delimiter))
         except csv.Error as error:

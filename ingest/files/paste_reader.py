@@ -27,7 +27,10 @@ _PROMPT_OR_FENCE = re.compile(r"^(?:\$ |```|\S{1,100}[$#] (?:k|kubectl|oc) )", r
 
 def reader_for(collector: Collector, file: SavedFile) -> FileReader:
     cursor = Cursor(file.stream)
-    return (FileReader if cursor.whole_text(MAX_PASTE_CHARACTERS) is None else PasteReader)(collector, file, cursor)
+    if (text := cursor.whole_text(MAX_PASTE_CHARACTERS)) is None:
+        return FileReader(collector, file, cursor)
+    # Text that was copied from a web page has no-break spaces.
+    return PasteReader(collector, file, _cursor_on(text.replace("\xa0", " ")) if "\xa0" in text else cursor)
 
 
 class PasteReader(FileReader):
@@ -56,7 +59,7 @@ class PasteReader(FileReader):
             LogSource(command.name, command.namespace) if command.verb == "logs" and command.name else None
         )
         self._may_be_yaml, self._no_yaml_until, self._values.may_be_cut = True, 0, False
-        self._cursor = Cursor(io.BufferedReader(io.BytesIO(block.text.encode("utf-8-sig"))))
+        self._cursor = _cursor_on(block.text)
         self._read_lines()
         self._descriptions.finish()
         self._collector.paste.shows_events |= (
@@ -101,3 +104,7 @@ class PasteReader(FileReader):
 
     def _rest(self) -> str:
         return self._cursor.peek(MAX_PASTE_CHARACTERS)
+
+
+def _cursor_on(text: str) -> Cursor:
+    return Cursor(io.BufferedReader(io.BytesIO(text.encode("utf-8-sig"))))

@@ -47,5 +47,5 @@ def rebuild_event(
 
 
 def spelled_kind(word: str | None) -> str | None:
-    written = (word or "").partition(".")[0]
+    written = (word or "").strip().partition(".")[0]
     return _SPELLINGS.get(written.lower(), written[:1].upper() + written[1:]) or None

@@ -132,6 +132,7 @@ DECORATIONS = {
     "compressed": lambda text: zstandard.compress(gzip.compress(text.encode("utf-8-sig"))),
     "quoted": lambda text: ("On Monday you wrote:\n" + textwrap.indent(text, "> ")).encode(),
     "ticket": lambda text: f"We see this:\n\n```text\n{textwrap.indent(text, '  ')}\n```\nAny idea?".encode(),
+    "from a page": lambda text: text.replace(": ", ":\xa0").encode(),
     "coloured": lambda text: "".join(f"\x1b[32m{line}\x1b[0m\n" for line in text.splitlines()).encode(),
 }
 
@@ -187,9 +188,21 @@ def test_a_fragments_session_gives_the_same_waits_and_incidents_as_a_lake(sessio
             import_files([str(KNOWN / f"{name}.txt")], f"{name} plain", sink)
         fragments = sink.session()
 
-        for view in ("incidents", "claimed_waits"):
-            sql = f"select cluster, cause, impact, next_step from {view} where cluster like '% plain' order by all"
+        for view, more in (("incidents", "affected, status"), ("claimed_waits", "subject, next_step")):
+            sql = f"select cluster, cause, impact, {more} from {view} where cluster like '% plain' order by all"
             assert fragments.rows(sql) == session.rows(sql) != []
+
+
+@pytest.mark.parametrize("header", ["TIMESTAMP,MESSAGE", "timestamp ,message ", "timestamp, message"])
+def test_a_csv_export_is_read_however_its_header_is_typed(tmp_path, header):
+    def records(text):
+        (tmp_path / "saved").write_text(text)
+        held = []
+        import_files([str(tmp_path / "saved")], "test", SimpleNamespace(write=held.extend))
+        return held
+
+    text = (KNOWN / "cloudwatch-console.csv.txt").read_text()
+    assert records(text.replace("timestamp,message", header, 1)) == records(text) != []
 
 
 def test_no_environment_value_argument_or_annotation_is_stored(session):

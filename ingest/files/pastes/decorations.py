@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 def split_paste(text: str) -> Iterator[Block]:
     text = html.unescape(text) if re.search(r"&quot;|&lt;none&gt;", text) and not re.search('["<]', text) else text
-    lines = [_unquoted(line) for line in COLOUR.sub("", text).replace("\xa0", " ").split("\n")]
+    lines = [_unquoted(line) for line in COLOUR.sub("", text).split("\n")]
     fenced = groupby(lines, lambda line: bool(_FENCE.match(line)))
     lines = [line for _, part in fenced for line in textwrap.dedent("\n".join(part)).split("\n")]
     command, output = Command(), list[str]()
