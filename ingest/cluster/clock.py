@@ -49,7 +49,7 @@ class ClusterClock:
 
     def compare(self, date_header: str, asked_at: float) -> None:
         """`asked_at` is monotonic. The header was written since then, and is cut to a whole second."""
-        with suppress(ValueError), self._lock:
+        with suppress(ValueError, OverflowError), self._lock:
             stamped, answered_at = parsedate_to_datetime(date_header).timestamp(), time.monotonic()
             earliest, latest = stamped - answered_at, stamped + 1 - asked_at
 

@@ -29,6 +29,13 @@ def test_the_first_answer_sets_the_time(machine, offset):
     assert own.offset_seconds == pytest.approx(offset, abs=0.5)
 
 
+@pytest.mark.parametrize("header", ["soon", f"Sun, {'6' * 30} Mar 2126 10:00 GMT"])
+def test_a_date_that_is_none_sets_nothing(machine, header):
+    (own := ClusterClock()).compare(header, 0)
+
+    assert not own.is_set
+
+
 def test_one_replica_with_a_wrong_clock_moves_nothing(machine):
     own = ClusterClock()
     for number in range(5 * ANSWERS_TO_AGREE):
