@@ -22,6 +22,20 @@ from_states as (
     where refusal is not null or (kind not in ('StatefulSet', 'Job') and seconds_between(shortfalls.started_at, known_until) >= 20)
 ),
 
+-- With no pod at all, a StatefulSet has none to wait for. A pasted table counts only Ready pods.
+empty_sets as (
+    select
+        cluster, subject, owner as workload, if(is_first, least(seen_from, problem_since), seen_from) as started_at, ended_at,
+        held_until as known_until, is_current, problem
+    from object_states as sets
+    where kind = 'StatefulSet' and problem is not null and present = 0 and not is_pasted_uid(uid) and seconds_between(started_at, held_until) >= 20
+        and not exists (
+            select 1 from daily_pods as pods
+            where pods.cluster = sets.cluster and pods.workload = sets.owner and pods.created_at < sets.seen_from
+                and pods.last_seen_at >= plus_seconds(sets.seen_from, clock_slack() * if(sets.is_first, -1, 1))
+        )
+),
+
 from_events as (
     select cluster, subject, workload, started_at, last_at as known_until, message as refusal, last_at as refused_at
     from creation_failures as failures
@@ -47,6 +61,10 @@ next_pods as (
 
 parts as (
     from from_states
+
+    union all by name
+
+    from empty_sets
 
     union all by name
 

@@ -81,6 +81,37 @@ def test_a_stateful_set_that_waits_its_turn_is_not_refused(given):
 
 
 @in_shared_lake
+def test_a_stateful_set_without_any_pod_is_an_incident_until_its_first(given):
+    empty = given.put(0, workload("StatefulSet", "db", 3, 0))
+    given.change(600, empty, workload("StatefulSet", "db", 3, 1))
+    BoundPod(given, "db-0", 600, owner="StatefulSet/db").runs(602)
+    yield
+
+    assert given.incidents("cause, status, started_at, ended_at") == [("unknown", "recovered", 0, 600)]
+
+
+@in_shared_lake
+def test_a_dump_without_events_shows_a_stateful_set_without_any_pod(given):
+    given.is_dump = True
+    given.put(0, workload("StatefulSet", "db", 3, 0))
+    given.put(0, workload("StatefulSet", "stale-status", 1, 0))
+    BoundPod(given, "stale-status-0", owner="StatefulSet/stale-status").runs(2)
+    yield
+
+    assert given.incidents("cause, status") == [("unknown", "open")]
+    assert_says(given, "summary", "StatefulSet/shop/db")
+
+
+@in_shared_lake
+def test_a_refused_stateful_set_is_one_incident(given):
+    given.put(0, workload("StatefulSet", "db", 3, 0))
+    given.repeat(range(0, given.until, 60), "StatefulSet/shop/db", "FailedCreate", f"create Pod db-0 failed: {QUOTA}")
+    yield
+
+    assert given.incidents() == [("pod_creation_refused", "StatefulSet/shop/db", "confirmed", "open")]
+
+
+@in_shared_lake
 def test_conflicts_over_a_quotas_counter_are_no_refusal(given):
     given.is_dump = True
     conflict = 'Error creating: Operation cannot be fulfilled on resourcequotas "compute": the object has been modified'
