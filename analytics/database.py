@@ -7,7 +7,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +23,13 @@ from ingest.lake.layout import Lake
 trace = logging.getLogger("kubelag.trace")
 
 _CONNECTION_SETTINGS = "set TimeZone = 'UTC'; set enable_progress_bar = false"
+# Only ATTACH takes this option, and the database in use cannot be replaced.
+_ALLOW_COMPRESSION = (
+    "attach ':memory:' as aside; use aside; attach or replace ':memory:' as memory (compress); use memory; detach aside"
+)
+# Compressing takes seconds, so only the tables of a very large cluster are worth it.
+LARGE_TABLE_ROWS = 100_000
+MAX_UNCOMPRESSED_MB = 600
 
 
 class Database:
@@ -40,10 +47,13 @@ class Database:
                 "autoinstall_known_extensions": False,
                 "temp_directory": spill_folder,
                 "python_enable_replacements": False,
+                # A checkpoint compresses the tables, and `create` decides when.
+                "checkpoint_threshold": "1TB",
             }
         )
         self._of_this_thread = threading.local()
-        self.connection.execute(f"{_CONNECTION_SETTINGS}; set parquet_metadata_cache = true")
+        self.connection.execute(f"{_CONNECTION_SETTINGS}; set parquet_metadata_cache = true; {_ALLOW_COMPRESSION}")
+        self._compressed_mb = 0
         if threads:
             self.connection.execute(f"set threads = {threads}")
         lake.store.attach(self.connection)
@@ -129,6 +139,8 @@ class Database:
                 f"set search_path = '{schema},main'; create {'view' if is_view else 'table'} {node.name} as\n{select}"
             )
             count = None if is_view else int(result.fetchall()[0][0])
+            if count and count >= LARGE_TABLE_ROWS:
+                self._compress_if_grown()
             seconds = time.perf_counter() - started
             if trace.isEnabledFor(logging.DEBUG) and node.file and node.layer not in ("staging", "contracts"):
                 # Counting a view on the records would read them all.
@@ -138,6 +150,14 @@ class Database:
                 )
                 trace.debug("%8.3f s %10s rows  %-11s %s", seconds, rows, origin, node.public_name)
         return count
+
+    def _compress_if_grown(self) -> None:
+        if self._megabytes_in_use() < self._compressed_mb + MAX_UNCOMPRESSED_MB:
+            return
+        # It is refused while a transaction is open. On a cursor of its own, that does not abort the transaction.
+        with self._connection.cursor() as cursor, suppress(duckdb.TransactionException):
+            cursor.execute("checkpoint")
+        self._compressed_mb = self._megabytes_in_use()
 
     def create_empty(self, schema: str, node: Node, columns: str) -> None:
         self.connection.execute(f"create table {schema}.{node.name} ({columns})")

@@ -8,6 +8,7 @@ from functools import cache
 
 import pytest
 
+from analytics import database
 from analytics.catalog import Catalog
 from analytics.empty_models import KIND_PREFIX, empty_models
 from analytics.session import Session
@@ -200,6 +201,21 @@ def test_a_model_is_taken_to_be_empty_only_where_it_is(known):
         for inputs in empty_models()[name].needs:
             if all(one.split()[0] in with_clusters or one.startswith((KIND_PREFIX, "stg_")) for one in inputs):
                 assert clusters_with(name) <= set().union(*map(clusters_with, inputs)), (name, inputs)
+
+
+def test_views_are_the_same_from_compressed_tables(known, monkeypatch):
+    queries = [f"from {view} order by all" for view in ("incidents", "pod_startup", "lb_failures")]
+    expected = [plain(known.rows(sql)) for sql in queries]
+    monkeypatch.setattr(database, "LARGE_TABLE_ROWS", 500)
+    monkeypatch.setattr(database, "MAX_UNCOMPRESSED_MB", 0)
+
+    with Session(known.lake, known.catalog) as session:
+        assert [plain(session.rows(sql)) for sql in queries] == expected
+        largest = "select arg_max(schema_name || '.' || table_name, estimated_size) from duckdb_tables()"
+        [(table,)] = session.connection.execute(largest).fetchall()
+        stored = session.rows(f"select compression from pragma_storage_info('{table}')")
+
+    assert {row["compression"] for row in stored} - {"Uncompressed", "Constant"}
 
 
 def test_models_that_are_computed_side_by_side_are_the_same(known):
