@@ -6,7 +6,8 @@ select
     median(phase_seconds) as p50_seconds,
     max(phase_seconds) as max_seconds,
     max(usual_seconds) as usual_seconds,
-    arg_max(coalesce(node, node_claim), phase_seconds) as slowest_node
+    arg_max(coalesce(node, node_claim), (phase_seconds, coalesce(node, node_claim)))
+        filter (phase_seconds is not null) as slowest_node
 from node_phases
 where started_at >= $start and started_at < $end
 group by node_pool, phase, phase_order
