@@ -11,6 +11,7 @@ RECORD_EVERY = timedelta(minutes=5)
 # A time further off is damaged, rather than from a clock.
 MAX_OFFSET = timedelta(days=366)
 MAX_CLOCKS = 10_000
+_NONE = timedelta(0)
 
 
 class ClockOffsets:
@@ -21,7 +22,7 @@ class ClockOffsets:
 
     def of(self, clock: str) -> timedelta:
         """How far it is ahead."""
-        return self.known.get(clock, timedelta(0))
+        return self.known.get(clock, _NONE)
 
     def has_about(self, offset: timedelta, slack: timedelta) -> bool:
         return any(abs(known - offset) <= slack for clock, known in list(self.known.items()) if clock != WATCHER)

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 MAX_VALUE_CHARACTERS = 16 << 20
@@ -65,6 +65,13 @@ class Cursor:
         if self._counted == self._position:
             self._counted, self._lines_before = end + 1, self._lines_before + 1
         self._position = end + 1
+
+    def skip_lines_while(self, take: Callable[[str], bool]) -> None:
+        """Offers only the lines that are already in memory, which spares two calls for each."""
+        buffer, start, lines = self._buffer, self._position, self.line_number - 1
+        while (end := buffer.find("\n", start)) >= 0 and take(buffer[start:end]):
+            start, lines = end + 1, lines + 1
+        self._position, self._counted, self._lines_before = start, start, lines
 
     def lines(self) -> Iterator[str]:
         while (line := self.peek_line()) is not None:

@@ -82,6 +82,7 @@ class FileReader:
         while (line := cursor.peek_line()) is not None:
             if line.startswith('{"') and '"observed_at"' in line and self._recording.try_line(line):
                 cursor.skip_line()
+                cursor.skip_lines_while(self._recording.try_line)
             elif line.startswith("\ufeff"):
                 cursor.skip(1)
             elif self._descriptions.is_open:

@@ -1,6 +1,7 @@
 """Reads watch notifications. With `observed_at` they are a recording, which covers its own span."""
 
 from datetime import datetime
+from functools import lru_cache
 from typing import Union
 
 import msgspec
@@ -23,6 +24,11 @@ class _Notification(msgspec.Struct, gc=False):
 _decode = msgspec.json.Decoder(_Notification, dec_hook=decode_pairs).decode
 
 
+@lru_cache(256)
+def _is_of_its_group(kind: type, api_version: str | None) -> bool:
+    return (api_version or "").rpartition("/")[0] == KINDS[kind.__name__].group
+
+
 class Recording:
     """One file of it."""
 
@@ -37,8 +43,9 @@ class Recording:
         except (ValueError, RecursionError):
             return False
         subject: Object = notification.object
-        group = (subject.api_version or "").rpartition("/")[0]
-        if group != KINDS[type(subject).__name__].group or (type(subject) is Event and not subject.involved_object):
+        if not _is_of_its_group(type(subject), subject.api_version) or (
+            type(subject) is Event and not subject.involved_object
+        ):
             return False
         self.add(subject, notification.observed_at, notification.type)
         return True

@@ -62,7 +62,7 @@ class LakeWriter:
         table = pa.concat_tables(self._parse_or_set_aside(values, 0, source_of))
         keys = pa.table({"cluster": table["cluster"], "day": pc.cast(table["observed_at"], pa.date32())})
         partitions = [Partition(**row) for row in keys.group_by(["cluster", "day"]).aggregate([]).to_pylist()]
-        stored = _as_stored(table)
+        stored = table.select(parquet.SCHEMA.names)
         for partition in partitions:
             rows = stored
             if len(partitions) > 1:
@@ -118,12 +118,19 @@ def _parse(values: Sequence[bytes]) -> pa.Table:
 def _read(values: list[bytes], options: pyarrow.json.ParseOptions) -> pa.Table:
     text = b"\n".join(values)
     whole = pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
-    return pyarrow.json.read_json(pa.BufferReader(text), whole, options).cast(_ANY_KIND.explicit_schema)
+    table = pyarrow.json.read_json(pa.BufferReader(text), whole, options)
+    # After each call into pyarrow this thread waits for the interpreter, so the other columns are not cast.
+    subjects = table["object"]
+    return (
+        table.drop_columns("object")
+        .append_column("kind", pc.struct_field(subjects, "kind"))
+        .append_column("object", subjects.cast(parquet.SCHEMA.field("object").type))
+    )
 
 
 def _check(table: pa.Table) -> None:
     required = {name: table[name] for name in ("format", "cluster", "observed_at", "origin")}
-    required["object.kind"] = pc.struct_field(table["object"], "kind")
+    required["object.kind"] = table["kind"]
     required["object.metadata.name"] = pc.struct_field(table["object"], ["metadata", "name"])
     for name, column in required.items():
         if column.null_count:
@@ -137,8 +144,3 @@ def _check(table: pa.Table) -> None:
     years = pc.min_max(pc.year(table["observed_at"].cast(pa.timestamp("us")))).as_py()
     if years["min"] not in POSSIBLE_YEARS or years["max"] not in POSSIBLE_YEARS:
         raise ValueError("record's observed_at is out of range")
-
-
-def _as_stored(table: pa.Table) -> pa.Table:
-    table = table.append_column("kind", pc.struct_field(table["object"], "kind"))
-    return table.select(parquet.SCHEMA.names).cast(parquet.SCHEMA)

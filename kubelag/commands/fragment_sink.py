@@ -60,7 +60,6 @@ class FragmentSink:
     def land(self) -> "LakeWriter":
         from ingest.lake.writer import LakeWriter
 
-        sys.setswitchinterval(self._switch_interval)
         self._writer = self._writer or LakeWriter(self._lake)
         self._writer.write(self._held)
         self._held = []

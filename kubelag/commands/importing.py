@@ -79,6 +79,8 @@ def read_files(
     from ingest.files.importer import import_files
 
     checked_cluster_name(cluster)
+    # While this thread reads, the writing one would wait 5 ms for the interpreter after each call into pyarrow.
+    sys.setswitchinterval(min(sys.getswitchinterval(), 0.0005))
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import DownloadColumn, Progress
