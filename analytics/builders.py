@@ -11,6 +11,7 @@ from analytics.empty_models import KIND_PREFIX, empty_models
 from analytics.models import Node
 from analytics.relations import files_sql
 from analytics.slices import Files
+from analytics.sqltext import code_of
 from ingest.lake.layout import DataFile
 
 # A model without these only picks columns and rows, which is not worth a copy.
@@ -69,7 +70,10 @@ class Builder:
 
     def is_view(self, node: Node) -> bool:
         return node.layer == "staging" or not (
-            node.is_own or (node.layer == "causes" and node.file) or "table" in node.notes or _WORK.search(node.text)
+            node.is_own
+            or (node.layer == "causes" and node.file)
+            or "table" in node.notes
+            or _WORK.search(code_of(node.text))
         )
 
     def is_quick_to_read(self, node: Node) -> bool:

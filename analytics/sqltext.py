@@ -24,13 +24,18 @@ def literal_list(values: Iterable[str]) -> str:
     return f"[{', '.join(map(literal, values))}]"
 
 
+def code_of(sql: str) -> str:
+    """In lower case, without comments and strings."""
+    return _NOT_CODE.sub(" ", sql).lower()
+
+
 def names_in(sql: str) -> set[str]:
     """Every word of the code. Taking a column for a model only builds one model too many."""
-    return set(re.findall(r"\w+", _NOT_CODE.sub(" ", sql).lower()))
+    return set(re.findall(r"\w+", code_of(sql)))
 
 
 def sources_in(sql: str) -> set[str]:
     """The names after `from` and `join`, and those of functions: exact for SQL without comma joins."""
-    code = " " + _NOT_CODE.sub(" ", sql).lower()
+    code = " " + code_of(sql)
     functions, ctes = ({name[::-1] for name in pattern.findall(code[::-1])} for pattern in (_FUNCTION, _CTE))
     return {*_TABLE.findall(code), *functions} - ctes

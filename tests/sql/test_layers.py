@@ -4,7 +4,7 @@ import pytest
 
 from analytics.catalog import Catalog
 from analytics.empty_models import FILE
-from analytics.models import LAYERS, built_in_nodes
+from analytics.models import LAYERS, Node, built_in_nodes
 from analytics.session import Session
 from ingest.lake.layout import Lake
 from tests.sql.empty_models import UnskippingBuilder, derived_text
@@ -91,3 +91,10 @@ def test_stages_and_causes_give_the_columns_of_their_contracts(tmp_path):
 
 def test_what_lets_empty_models_be_skipped_is_current():
     assert FILE.read_text() == derived_text(), "Run `make docs`."
+
+
+def test_a_word_in_a_comment_does_not_turn_a_view_into_a_table(tmp_path):
+    with Session(Lake.create(str(tmp_path)), CATALOG) as session:
+        builder = UnskippingBuilder(session, [])
+        assert builder.is_view(Node("picked", "marts", "-- The sum over its images.\nselect pod from pod_steps"))
+        assert not builder.is_view(Node("counted", "marts", "select count(*) over () from pod_steps"))
