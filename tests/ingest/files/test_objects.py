@@ -182,3 +182,18 @@ def test_both_opentelemetry_receivers_are_read(read):
     )
     assert (first["firstTimestamp"], first["lastTimestamp"]) == (objects.stamp(at(0)), objects.stamp(at(30)))
     assert second == read(as_json(EVENT)).objects("Event")[0]
+
+
+@pytest.mark.parametrize("chunk", [300, 5_000, 1 << 20])
+def test_a_broken_line_of_a_recording_is_named_by_its_number(read, monkeypatch, chunk):
+    monkeypatch.setattr(cursor, "CHUNK_CHARACTERS", chunk)
+    monkeypatch.setattr("ingest.files.paste_reader.MAX_PASTE_CHARACTERS", 0)
+    pods = [objects.pod(f"web-{number}") | {"apiVersion": "v1"} for number in range(60)]
+    lines = [as_json({"observed_at": objects.stamp(at(60)), "type": "ADDED", "object": pod}, None) for pod in pods]
+    lines[41] = lines[41][:100] + "\n"
+
+    imported = read("".join(lines))
+
+    assert [pod["metadata"]["name"] for pod in imported.objects("Pod")] == [f"web-{n}" for n in range(60) if n != 41]
+    [skipped] = imported.summary.skipped.values()
+    assert [place.rpartition("/")[2] for place in skipped.places] == ["saved:42"]
