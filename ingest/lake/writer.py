@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from datetime import UTC, datetime
 from typing import get_args
 
@@ -47,8 +48,9 @@ class _Envelope(msgspec.Struct):
 
 
 class LakeWriter:
-    def __init__(self, lake: Lake) -> None:
-        self.lake = lake
+    def __init__(self, lake: Lake, parsers: Executor | None = None) -> None:
+        """`parsers` read the kinds side by side. That pays only if nothing else works while this writes."""
+        self.lake, self._parsers = lake, parsers
         self.landed = 0
         self.rejected = 0
 
@@ -78,7 +80,7 @@ class LakeWriter:
         self, values: Sequence[bytes], first_index: int, source_of: Callable[[int], str]
     ) -> Iterator[pa.Table]:
         try:
-            yield _parse(values)
+            yield _parse(values, self._parsers)
         except ValueError as error:
             if len(values) == 1:
                 yield _parse([self._set_aside(values[0], source_of(first_index), str(error))])
@@ -100,7 +102,7 @@ class LakeWriter:
         return Recorder(cluster).rejected(source, reason, value, datetime.now(UTC)).value
 
 
-def _parse(values: Sequence[bytes]) -> pa.Table:
+def _parse(values: Sequence[bytes], parsers: Executor | None = None) -> pa.Table:
     if max(map(len, values)) > MAX_RECORD_BYTES:
         raise ValueError(f"record is over the limit of {MAX_RECORD_BYTES:,} bytes")
     if not all(values) or any(map(bytes.isspace, values)):
@@ -108,7 +110,8 @@ def _parse(values: Sequence[bytes]) -> pa.Table:
     by_kind = defaultdict(list)
     for value in values:
         by_kind[found[1] if (found := _KIND.match(value)) else b""].append(value)
-    table = pa.concat_tables(_read(group, _BY_KIND.get(kind, _ANY_KIND)) for kind, group in by_kind.items())
+    options = [_BY_KIND.get(kind, _ANY_KIND) for kind in by_kind]
+    table = pa.concat_tables((parsers.map if parsers else map)(_read, by_kind.values(), options))
     if len(table) != len(values):
         raise ValueError("message does not hold exactly one JSON object")
     _check(table)

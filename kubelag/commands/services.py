@@ -185,6 +185,8 @@ def land(
     listen: ListenOption = None,
 ) -> None:
     """Write records from Kafka to the lake. Also compacts and expires it."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from ingest.files.importer import translate_exported
     from ingest.kafka import landing
     from ingest.kafka.connection import Connection
@@ -194,7 +196,7 @@ def land(
     from kubelag.service.process import Process
 
     process, broker = Process(), kafka.broker()
-    writer, status = LakeWriter(Lake.create(lake)), landing.LandingStatus()
+    writer, status = LakeWriter(Lake.create(lake), ThreadPoolExecutor(2)), landing.LandingStatus()
     with closing(Connection(broker)) as connection:
         connection.ensure_topic(may_create=not exporter)
     translate = partial(translate_exported, checked_cluster_name(cluster)) if exporter else None
