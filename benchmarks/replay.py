@@ -14,7 +14,11 @@ from urllib.parse import parse_qs, urlsplit
 from benchmarks.datasets import kind_of, notification
 from benchmarks.simulation import Item
 
-_GROUPS = {"apps": "DaemonSet", "coordination.k8s.io": "Lease"}
+_GROUPS = {
+    "apps": ["DaemonSet", "Deployment", "ReplicaSet"],
+    "coordination.k8s.io": ["Lease"],
+    "discovery.k8s.io": ["EndpointSlice"],
+}
 
 
 class ReplayServer(ThreadingHTTPServer):
@@ -62,8 +66,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(200, f'{{"metadata":{metadata},"items":[{",".join(items)}]}}')
         elif parts[0] != "apis":
             self._answer(200, '{"gitVersion":"v1.34.3"}')
-        elif kind := _GROUPS.get(parts[1]):
-            versions, resources = [{"groupVersion": f"{parts[1]}/v1"}], [{"kind": kind, "name": f"{kind.lower()}s"}]
+        elif kinds := _GROUPS.get(parts[1]):
+            versions = [{"groupVersion": f"{parts[1]}/v1"}]
+            resources = [{"kind": kind, "name": f"{kind.lower()}s"} for kind in kinds]
             self._answer(200, json.dumps({"versions": versions, "resources": resources}))
         else:
             self._answer(404, "{}")

@@ -28,6 +28,9 @@ for lister in (
     core.list_event_for_all_namespaces,
     core.list_node,
     client.AppsV1Api().list_daemon_set_for_all_namespaces,
+    client.AppsV1Api().list_deployment_for_all_namespaces,
+    client.AppsV1Api().list_replica_set_for_all_namespaces,
+    client.DiscoveryV1Api().list_endpoint_slice_for_all_namespaces,
     client.CoordinationV1Api().list_lease_for_all_namespaces,
 ):
     threading.Thread(target=forward, args=[lister]).start()
