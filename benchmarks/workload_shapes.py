@@ -12,7 +12,17 @@ def scaled(workload: Workload, replicas: int, ready: int, has_service: bool) -> 
     template = f'"template":{{"metadata":{{"labels":{workload.selector}}},"spec":{{{workload.spec}}}}}'
     spec = f'"spec":{{"replicas":{replicas},"selector":{{"matchLabels":{workload.selector}}},{template}}}'
     counts = f'"replicas":{replicas},"readyReplicas":{ready}'
-    owner = compact([{"kind": "Deployment", "name": workload.name, "controller": True}])
+    owner = compact(
+        [
+            {
+                "apiVersion": "apps/v1",
+                "kind": "Deployment",
+                "name": workload.name,
+                "uid": workload.uid,
+                "controller": True,
+            }
+        ]
+    )
     yield _plain(
         workload,
         "ReplicaSet",
@@ -37,7 +47,7 @@ def scaled(workload: Workload, replicas: int, ready: int, has_service: bool) -> 
             "EndpointSlice",
             "discovery.k8s.io/v1",
             f"{service}-x7k2p",
-            f'"endpoints":{compact(endpoints)}',
+            f'"addressType":"IPv4","endpoints":{compact(endpoints)}',
             labels,
         )
 
